@@ -26,6 +26,17 @@ type Attribute struct {
 	Declared, BuiltIn bool
 }
 
+// Holds reports whether v may stand in the attribute's slot.
+func (a *Attribute) Holds(v Value) bool {
+	switch {
+	case v.IsAbsent() || v.Is(Null):
+		return true
+	case a.Dimension > 0:
+		return v.Kind() == Array
+	}
+	return a.Kind == Object || a.Kind == v.Kind()
+}
+
 // Type is an event type. Its slots are the two times, the network's own attributes
 // in declared order, then the other built-ins. Those come last because most events
 // leave them out, and an Event need not store a tail of absent slots.

@@ -9,17 +9,18 @@ import (
 )
 
 // Ref names a block of an Arena: its size class above its index in that class.
-// The zero Ref names none.
+// No block has a Ref below FirstRef, so zero means none and the others are free to
+// stand for states that need no block.
 type Ref uint32
 
 const (
 	indexBits = 26
 	indexMask = 1<<indexBits - 1
 
+	// FirstRef is the least Ref of a block.
+	FirstRef Ref = 1 << indexBits
 	// MaxBlocks is how many blocks of one size an Arena can hold.
 	MaxBlocks = indexMask
-	// MaxBlockSize is the size of the largest block.
-	MaxBlockSize = 1 << 30
 
 	chunkSize = 64 << 10
 )
@@ -52,7 +53,7 @@ func classOf(size int) (number, rounded int) {
 	return 2*power - 8, 1 << power
 }
 
-// New returns a block of at least size bytes, whose contents are arbitrary.
+// New returns a block of at least size bytes, up to 1 GiB, whose contents are arbitrary.
 func (a *Arena) New(size int) Ref {
 	number, rounded := classOf(size)
 	c := &a.classes[number]
@@ -82,6 +83,17 @@ func (a *Arena) Bytes(ref Ref) []byte {
 	index, shift := uint32(ref&indexMask), c.shift&31
 	start := index & (1<<shift - 1) * c.size
 	return c.chunks[index>>shift][start : start+c.size : start+c.size]
+}
+
+// Touch reads the first cache lines of a block, to have them fetched, and returns a
+// number that the caller must use. It ignores a Ref that names no block.
+func (a *Arena) Touch(ref Ref) (read uint32) {
+	if ref < FirstRef {
+		return 0
+	}
+	b := a.Bytes(ref)
+	last := len(b) - 1
+	return uint32(b[0]) + uint32(b[min(last, 64)]) + uint32(b[min(last, 128)]) + uint32(b[min(last, 192)])
 }
 
 // Free takes a block back. Freeing the zero Ref does nothing.

@@ -186,7 +186,7 @@ func (r *Reader) Event(lookup func(name string) *event.Type) *event.Event {
 	}
 	e := event.Make(t, make([]event.Value, 0, len(t.Attributes)))
 	for v := r.Value(); !v.IsAbsent(); v = r.Value() {
-		if slot, known := t.Slot(r.Text()); r.Require(known) {
+		if slot, known := t.Slot(r.Text()); r.Require(known && t.Attributes[slot].Holds(v)) {
 			e.Set(slot, v)
 		}
 	}

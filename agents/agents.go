@@ -1,0 +1,74 @@
+// Package agents holds what happens inside a window: Proton's six operators.
+//
+// Each operator is described once, as an agent.Kind with its fields, their
+// documentation and its constructor. The checks, the JSON Schema and the rule
+// reference all come from those descriptions.
+package agents
+
+import (
+	"errors"
+	"iter"
+	"math/bits"
+
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+)
+
+// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate and Trend.
+func Builtin() epn.Kinds {
+	return epn.Kinds(agent.NewTable(basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind))
+}
+
+// each yields the operands in a set, in order.
+func each(operands uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; operands != 0; operands &= operands - 1 {
+			if !yield(bits.TrailingZeros32(operands)) {
+				return
+			}
+		}
+	}
+}
+
+// operandArrays makes Operand.attr an array, with operand i's events in group i.
+func operandArrays(operands []agent.Operand) []expression.GroupName {
+	groups := make([]expression.GroupName, len(operands))
+	for i, o := range operands {
+		groups[i] = expression.GroupName{Name: o.Name, Types: []*event.Type{o.Type}, Index: i}
+	}
+	return groups
+}
+
+var errNoNumber = errors.New("the value is not a number")
+
+// number evaluates p as arithmetic would take it. Null and failures are not ok.
+func number(p *expression.Program, env *expression.Env) (x float64, ok bool, err error) {
+	v, err := p.Eval(env)
+	switch {
+	case err != nil || v.Is(event.Null):
+		return 0, false, err
+	case v.Is(event.Double):
+		return v.Double(), true, nil
+	case v.Is(event.Int) || v.Is(event.Date):
+		return float64(v.Int()), true, nil
+	case v.Kind() == event.String:
+		if x, ok := event.ParseDouble(v.Str()); ok {
+			return x, true, nil
+		}
+	}
+	return 0, false, errNoNumber
+}
+
+// holds tests an optional assertion. One that fails is counted, and does not hold.
+func holds(assertion *expression.Program, host *agent.Host) bool {
+	if assertion == nil {
+		return true
+	}
+	ok, err := assertion.Test(host.Env)
+	if err != nil {
+		host.Fail("assertion", err)
+	}
+	return ok && err == nil
+}

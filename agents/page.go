@@ -1,0 +1,115 @@
+package agents
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/portent-cep/portent/internal/mem"
+)
+
+// page is a partition's state:
+//
+//	pageHead | a list for each operand | the agent's own part | rows, in order of arrival
+//
+// A row, named by its offset, is one event, however many operands it waits in:
+//
+//	operands (4 bytes) | size (4) | notes | attributes | size again, to walk backwards (4)
+//
+// A row that waits in no operand is dead, and is left behind when the page moves.
+type page []byte
+
+type pageHead struct {
+	// end is where the next row goes; dead counts the bytes of dead rows before it.
+	end, dead uint32
+}
+
+// list locates one operand's rows among the others.
+type list struct{ count, first, last uint32 }
+
+const (
+	pageHeadSize = 8
+	listSize     = 12
+	rowOverhead  = 12
+)
+
+func (p page) head() *pageHead { return mem.View[pageHead](p) }
+
+func (p page) list(operand int) *list { return mem.View[list](p[pageHeadSize+operand*listSize:]) }
+
+func (p page) operands(row uint32) uint32 { return binary.LittleEndian.Uint32(p[row:]) }
+
+func (p page) after(row uint32) uint32 { return row + binary.LittleEndian.Uint32(p[row+4:]) }
+
+func (p page) before(row uint32) uint32 { return row - binary.LittleEndian.Uint32(p[row-4:]) }
+
+func (p page) body(row uint32) []byte { return p[row+8 : p.after(row)-4] }
+
+func (p page) note(row uint32, i int) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(p.body(row)[8*i:]))
+}
+
+// next returns the operand's row after one that is not its last.
+func (p page) next(row uint32, operand int) uint32 {
+	for row = p.after(row); p.operands(row)>>operand&1 == 0; {
+		row = p.after(row)
+	}
+	return row
+}
+
+// previous returns the operand's row before one that is not its first.
+func (p page) previous(row uint32, operand int) uint32 {
+	for row = p.before(row); p.operands(row)>>operand&1 == 0; {
+		row = p.before(row)
+	}
+	return row
+}
+
+// newest yields an operand's last n rows, newest first.
+func (p page) newest(operand int, n uint32, yield func(row uint32)) {
+	for i, row := uint32(0), p.list(operand).last; i < n; i++ {
+		if i > 0 {
+			row = p.previous(row, operand)
+		}
+		yield(row)
+	}
+}
+
+// append adds a row, for which there is room.
+func (p page) append(operands uint32, body []byte) (row uint32) {
+	head, size := p.head(), uint32(len(body))+rowOverhead
+	row = head.end
+	head.end += size
+	binary.LittleEndian.PutUint32(p[row:], operands)
+	binary.LittleEndian.PutUint32(p[row+4:], size)
+	copy(p[row+8:], body)
+	binary.LittleEndian.PutUint32(p[head.end-4:], size)
+	for operand := range each(operands) {
+		list := p.list(operand)
+		if list.count == 0 {
+			list.first = row
+		}
+		list.count++
+		list.last = row
+	}
+	return row
+}
+
+func (p page) unlist(row uint32, operand int) {
+	operands := p.operands(row)
+	if operands>>operand&1 == 0 {
+		return
+	}
+	list := p.list(operand)
+	switch list.count--; {
+	case list.count == 0:
+	case row == list.first:
+		list.first = p.next(row, operand)
+	case row == list.last:
+		list.last = p.previous(row, operand)
+	}
+	operands &^= 1 << operand
+	binary.LittleEndian.PutUint32(p[row:], operands)
+	if operands == 0 {
+		p.head().dead += p.after(row) - row
+	}
+}

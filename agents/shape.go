@@ -1,0 +1,109 @@
+package agents
+
+import (
+	"slices"
+
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/wire"
+)
+
+// shape is the part of an event that a rule keeps: the attributes that it reads later.
+type shape struct {
+	typ   *event.Type
+	slots []int
+	// width is one more than the highest of slots.
+	width int
+}
+
+// shapes has each operand's shape. Operands of one type share theirs, so that an
+// event which enters several of them is stored once.
+type shapes []*shape
+
+func newShapes(operands []agent.Operand) shapes {
+	all := make(shapes, len(operands))
+	for i, o := range operands {
+		all[i] = &shape{typ: o.Type}
+		if twin := slices.IndexFunc(all, func(s *shape) bool { return s.typ == o.Type }); twin < i {
+			all[i] = all[twin]
+		}
+	}
+	return all
+}
+
+// keep adds the attributes that reads take from an event or group of that name,
+// and reports whether they mention it at all.
+func (s *shape) keep(name string, reads []expression.Read) (mentioned bool) {
+	for _, read := range reads {
+		if read.Name != name {
+			continue
+		}
+		mentioned = true
+		for slot := range s.typ.Attributes {
+			wanted := read.Attribute == expression.AnyAttribute || read.Attribute == s.typ.Attributes[slot].Name
+			if wanted && !slices.Contains(s.slots, slot) {
+				s.slots = append(s.slots, slot)
+				s.width = max(s.width, slot+1)
+			}
+		}
+	}
+	return mentioned
+}
+
+func (s *shape) blank() event.Event { return event.Make(s.typ, make([]event.Value, s.width)) }
+
+func (s *shape) pack(e *event.Event, w *wire.Writer) {
+	for _, slot := range s.slots {
+		w.Value(e.Given(slot))
+	}
+}
+
+// unpack reads the first n kept attributes into an event, which then borrows from packed.
+func (s *shape) unpack(packed []byte, n int, into *event.Event) {
+	r := wire.Reader{Bytes: packed}
+	for _, slot := range s.slots[:n] {
+		into.Set(slot, r.Value())
+	}
+}
+
+// save writes packed attributes with their slots, so that the order and the choice
+// of what is kept are no part of the format.
+func (s *shape) save(packed []byte, w *wire.Writer) {
+	r := wire.Reader{Bytes: packed}
+	for _, slot := range s.slots {
+		if v := r.Value(); !v.IsAbsent() {
+			w.Value(v)
+			w.Count(slot)
+		}
+	}
+	w.Value(event.Value{})
+}
+
+func (s *shape) load(r *wire.Reader) *event.Event {
+	e := s.blank()
+	for v := r.Value(); !v.IsAbsent(); v = r.Value() {
+		if slot := r.Below(len(s.typ.Attributes)); r.Require(s.typ.Attributes[slot].Holds(v)) {
+			e.Set(slot, v)
+		}
+	}
+	return &e
+}
+
+// unpacker turns rows back into events for the length of one evaluation.
+type unpacker struct {
+	events []event.Event
+	values []event.Value
+}
+
+func (u *unpacker) reset() { u.events, u.values = u.events[:0], u.values[:0] }
+
+func (u *unpacker) unpack(s *shape, packed []byte) *event.Event {
+	// When either slice moves to grow, earlier events keep the old one alive.
+	start := len(u.values)
+	u.values = append(u.values, make([]event.Value, s.width)...)
+	u.events = append(u.events, event.Make(s.typ, slices.Clip(u.values[start:])))
+	e := &u.events[len(u.events)-1]
+	s.unpack(packed, len(s.slots), e)
+	return e
+}

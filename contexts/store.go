@@ -1,0 +1,156 @@
+// Package contexts knows which windows are open for which key: intervals, panes,
+// partitions and their timers.
+//
+// A store belongs to one shard, and so to one goroutine at a time. It finds a key by
+// hash; the key's entry leads to a list of spans for each rule; a span is an
+// interval or a window. None of these holds a pointer, so the garbage collector's
+// work does not grow with the number of keys.
+//
+// The package is the engine's. Programs that embed Portent have no use for it.
+package contexts
+
+import (
+	"slices"
+
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// NewStore returns an empty store for rules that all get their keys from keyer.
+// Their agents keep their state in states.
+func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) window.Store {
+	s := &store{keyer: keyer, states: states}
+	for _, lease := range leases {
+		t := newTracker(s, lease)
+		s.trackers = append(s.trackers, t)
+		s.rings += len(t.tiers)
+		for _, typ := range lease.Spec.Inputs {
+			s.expect(keyer.Mask(typ))
+		}
+		for _, temporal := range lease.Spec.Temporals {
+			if temporal.AtStartup || len(temporal.AbsoluteInitiators) > 0 {
+				s.expect(0)
+			}
+		}
+	}
+	return s
+}
+
+type store struct {
+	keyer    *window.Keyer
+	trackers []*tracker
+	spans    mem.Slab[span]
+	extras   mem.Slab[extra]
+	states   *mem.Arena
+
+	table   table
+	entries mem.Arena
+	// rings is how many lists of spans each entry has.
+	rings int
+
+	// masks lists those that keys can have. With just one, keys agree only if they are equal.
+	masks []window.Mask
+	// wider finds the entries whose keys contain a partial key and more.
+	wider map[window.Key]map[mem.Ref]struct{}
+
+	selected selection
+	// projected is scratch for partial keys; touched keeps Warm's reads from being optimised away.
+	projected []byte
+	touched   uint32
+}
+
+// selection is a key and its entry, which is zero while nothing is open for the key.
+type selection struct {
+	key   window.Key
+	hash  uint32
+	entry mem.Ref
+}
+
+func (s *store) expect(mask window.Mask) {
+	if !slices.Contains(s.masks, mask) {
+		s.masks = append(s.masks, mask)
+	}
+}
+
+func (s *store) Tracker(i int) window.Tracker { return s.trackers[i] }
+
+func (s *store) Keys() int { return s.table.count }
+
+func (s *store) Select(key window.Key, hash uint64) {
+	s.selected = selection{key, uint32(hash), s.find(key, uint32(hash))}
+}
+
+// entry is a block of memory: an entryHead, the rings, and the key's text.
+type entry []byte
+
+type entryHead struct {
+	hash   uint32
+	mask   window.Mask
+	length uint32
+	// spans counts those that refer to the entry. It is freed with the last.
+	spans uint32
+}
+
+const (
+	entryHeadSize = 16
+	ringSize      = 8
+)
+
+func (s *store) entry(ref mem.Ref) entry { return s.entries.Bytes(ref) }
+
+func (e entry) head() *entryHead { return mem.View[entryHead](e) }
+
+func (e entry) ring(i int) *ring { return mem.View[ring](e[entryHeadSize+i*ringSize:]) }
+
+// keyOf returns an entry's key, which borrows from the entry.
+func (s *store) keyOf(ref mem.Ref) window.Key {
+	e := s.entry(ref)
+	text := e[entryHeadSize+s.rings*ringSize:][:e.head().length]
+	return window.Key{Mask: e.head().mask, Text: event.BorrowedString(text).Str()}
+}
+
+func (s *store) find(key window.Key, hash uint32) mem.Ref {
+	for ref := range s.table.candidates(hash) {
+		if s.keyOf(ref) == key {
+			return ref
+		}
+	}
+	return 0
+}
+
+// selectedEntry returns the selected key's entry, which it makes if need be. The
+// caller goes on to open a span there.
+func (s *store) selectedEntry() mem.Ref {
+	if s.selected.entry != 0 {
+		return s.selected.entry
+	}
+	key, textAt := s.selected.key, entryHeadSize+s.rings*ringSize
+	ref := s.entries.New(textAt + len(key.Text))
+	e := s.entry(ref)
+	clear(e[:textAt])
+	copy(e[textAt:], key.Text)
+	*e.head() = entryHead{hash: s.selected.hash, mask: key.Mask, length: uint32(len(key.Text))}
+	s.table.insert(s.selected.hash, ref)
+	s.selected.entry = ref
+	if len(s.masks) > 1 {
+		s.indexParts(ref)
+	}
+	return ref
+}
+
+// release lets go of an entry on behalf of one span.
+func (s *store) release(ref mem.Ref) {
+	head := s.entry(ref).head()
+	if head.spans--; head.spans > 0 {
+		return
+	}
+	if len(s.masks) > 1 {
+		s.forgetParts(ref)
+	}
+	if s.selected.entry == ref {
+		s.selected.entry = 0
+	}
+	s.table.remove(head.hash, ref)
+	s.entries.Free(ref)
+}

@@ -1,0 +1,72 @@
+package contexts
+
+import (
+	"iter"
+
+	"github.com/portent-cep/portent/internal/mem"
+)
+
+// table maps hashes to entries by open addressing with linear probing. It is at
+// most half full, and removal leaves no tombstones.
+type table struct {
+	slots []slot
+	count int
+}
+
+type slot struct {
+	hash  uint32
+	entry mem.Ref
+}
+
+func (t *table) mask() uint32 { return uint32(len(t.slots) - 1) }
+
+// candidates yields the entries that have a hash.
+func (t *table) candidates(hash uint32) iter.Seq[mem.Ref] {
+	return func(yield func(mem.Ref) bool) {
+		if t.count == 0 {
+			return
+		}
+		for i := hash & t.mask(); t.slots[i].entry != 0; i = (i + 1) & t.mask() {
+			if t.slots[i].hash == hash && !yield(t.slots[i].entry) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) insert(hash uint32, entry mem.Ref) {
+	if t.count++; 2*t.count > len(t.slots) {
+		old := t.slots
+		t.slots = make([]slot, max(16, 2*len(old)))
+		for _, s := range old {
+			if s.entry != 0 {
+				t.place(s)
+			}
+		}
+	}
+	t.place(slot{hash, entry})
+}
+
+func (t *table) place(s slot) {
+	i := s.hash & t.mask()
+	for t.slots[i].entry != 0 {
+		i = (i + 1) & t.mask()
+	}
+	t.slots[i] = s
+}
+
+// remove closes the gap by moving back each later slot that probed past it.
+func (t *table) remove(hash uint32, entry mem.Ref) {
+	mask := t.mask()
+	gap := hash & mask
+	for t.slots[gap].entry != entry {
+		gap = (gap + 1) & mask
+	}
+	for i := (gap + 1) & mask; t.slots[i].entry != 0; i = (i + 1) & mask {
+		if fromHome := (i - t.slots[i].hash) & mask; fromHome >= (i-gap)&mask {
+			t.slots[gap], gap = t.slots[i], i
+		}
+	}
+	t.slots[gap] = slot{}
+	t.count--
+}

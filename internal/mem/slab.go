@@ -1,0 +1,33 @@
+package mem
+
+// Handle names an item of a Slab. The zero Handle names none.
+type Handle uint32
+
+const slabChunk = 1 << 10
+
+// Slab stores items of one type at fixed addresses. Its zero value is ready to use.
+type Slab[T any] struct {
+	chunks []*[slabChunk]T
+	used   Handle
+	free   []Handle
+}
+
+// New returns an item, which the caller overwrites.
+func (s *Slab[T]) New() (Handle, *T) {
+	if last := len(s.free) - 1; last >= 0 {
+		h := s.free[last]
+		s.free = s.free[:last]
+		return h, s.At(h)
+	}
+	s.used++
+	if int(s.used/slabChunk) == len(s.chunks) {
+		s.chunks = append(s.chunks, new([slabChunk]T))
+	}
+	return s.used, s.At(s.used)
+}
+
+// At returns an item.
+func (s *Slab[T]) At(h Handle) *T { return &s.chunks[h/slabChunk][h%slabChunk] }
+
+// Free takes an item back. If T holds pointers, the caller clears it first.
+func (s *Slab[T]) Free(h Handle) { s.free = append(s.free, h) }

@@ -1,0 +1,163 @@
+// Package window is the contract between the contexts, which know what is open
+// for which key, and the engine, which drives them and runs agents inside.
+package window
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/wire"
+)
+
+// Never is the due time of a timer that is not set.
+const Never int64 = math.MaxInt64
+
+// Stamp orders one rule's intervals and windows by when they opened, across shards.
+type Stamp struct {
+	Time int64
+	// Input numbers the input event that led to the opening; 0 if startup or a timer did.
+	Input uint64
+	// Rank orders the derived events and timers that share a Time and an Input. The
+	// input itself has rank 0.
+	Rank uint32
+	// Nth orders what one event or timer opened.
+	Nth uint32
+}
+
+// Compare returns a negative number if s opened before other.
+func (s *Stamp) Compare(other *Stamp) int {
+	if s.Time != other.Time {
+		return cmp.Compare(s.Time, other.Time)
+	}
+	return cmp.Or(cmp.Compare(s.Input, other.Input), cmp.Compare(s.Rank, other.Rank), cmp.Compare(s.Nth, other.Nth))
+}
+
+// Opening is when something opened, and a hash of what opened it.
+type Opening struct {
+	Stamp
+	Opener uint64
+}
+
+// Action is what a timer does. One rule's timers that are due together fire in this order.
+type Action uint8
+
+// The actions.
+const (
+	AbsoluteEnd Action = iota
+	Deadline
+	NextPane
+	AbsoluteStart
+)
+
+// Opens reports whether the action belongs after every rule's closing ones.
+func (a Action) Opens() bool { return a >= NextPane }
+
+// Timer is one rule's next timer.
+type Timer struct {
+	Due    int64
+	Action Action
+	// Opening is that of the timer's interval, pane or series of panes. An absolute
+	// timer has only Nth, its position among the rule's.
+	Opening
+}
+
+// Partition is where an agent's state lives. It is good for the call that it is passed to.
+type Partition struct {
+	State *mem.Ref
+	// Opened is when the window or pane opened.
+	Opened int64
+	// Key is the window's key, and Inner that of the internal segmentation.
+	Key, Inner Key
+}
+
+// Tenant is the rule that runs in a Tracker's windows.
+type Tenant interface {
+	agent.Faults
+	// Open fills in an Opening, which stays at its address while it is open. Wake
+	// says that a timer has been set.
+	Open(o *Opening)
+	Wake(due int64)
+	// Unkeyed counts the event in hand as skipped for want of a key.
+	Unkeyed(err error)
+	// TakePart offers the event in hand to a partition.
+	TakePart(p *Partition)
+	// Finish evaluates a partition of a Deferred rule whose window has terminated.
+	Finish(p *Partition)
+	// Drop frees a state. Like SaveState and LoadState it takes any, zero included.
+	Drop(state mem.Ref)
+	SaveState(state mem.Ref, w *wire.Writer)
+	LoadState(r *wire.Reader) mem.Ref
+}
+
+// Spec is what a Tracker needs to know of a rule.
+type Spec struct {
+	Temporals []*model.Temporal
+	// Inputs lists the types of the operands, initiators and terminators.
+	Inputs, Operands []*event.Type
+	// Inner is nil unless the rule has an internal segmentation.
+	Inner    *Keyer
+	Deferred bool
+	// PerKey bounds the intervals, and the windows, that one key may have open.
+	PerKey int
+}
+
+// Lease joins a rule to a Store. Env's Now is the clock, and it has room for two events.
+type Lease struct {
+	Spec   *Spec
+	Tenant Tenant
+	Env    *expression.Env
+}
+
+// Store holds one shard's keys for rules that share a segmentation, so that one
+// look-up serves them all. A key with nothing open takes no memory.
+type Store interface {
+	// Tracker returns that of the ith Lease.
+	Tracker(i int) Tracker
+	// Select looks a key up, for the calls of Handle that follow.
+	Select(key Key, hash uint64)
+	// Warm fetches from memory the state of keys that will be selected soon.
+	Warm(hashes []uint64)
+	// Keys counts the keys for which anything is open.
+	Keys() int
+}
+
+// Tracker opens and closes one rule's windows on one shard.
+type Tracker interface {
+	// Start opens what opens at startup.
+	Start()
+	// Handle lets an event with the selected key close intervals, open intervals,
+	// and take part in the windows that are then open.
+	Handle(e *event.Event)
+	// Next returns the first timer, with Due Never if there is none. Fire fires it.
+	Next(timer *Timer)
+	Fire()
+	// LastDeadline returns the latest time at which a timer closes anything.
+	LastDeadline() (due int64, ok bool)
+	Census() Census
+
+	// SaveTimers writes the absolute timers. Save returns all that is open.
+	SaveTimers(w *wire.Writer)
+	Save() []Saved
+	// Load reads a Saved.Body, for the selected key. The calls come oldest first.
+	LoadTimers(r *wire.Reader)
+	Load(opening Opening, r *wire.Reader)
+}
+
+// Census counts what a Tracker holds.
+type Census struct {
+	Windows, Timers int
+	// Parts counts everything that takes memory: intervals, windows and partitions.
+	Parts int
+}
+
+// Saved is an interval, a window or a series of panes. Its Key borrows from the Store.
+type Saved struct {
+	Key     Key
+	Opening Opening
+	Body    []byte
+}
