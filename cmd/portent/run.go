@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/replay"
+)
+
+const maxShards = 256
+
+func newRunCommand() *cobra.Command {
+	var options replay.Options
+	cmd := &cobra.Command{
+		Use:   "run RULES INPUT...",
+		Short: "Replay events through a network and print what it derives",
+		Long: `Replay events through a network, on event time, and print each derived event as a line of JSON.
+
+The inputs are read one after another as one stream. "-" is standard input, and a name
+that ends in .gz is unpacked. Messages and a summary go to standard error.`,
+		Example: `  portent run rules/fraud.json rules/fraud-sample.jsonl
+  portent run rules.json monday.csv tuesday.csv.gz --event-type Payment --sort
+  tail -f events.jsonl | portent run rules.json -`,
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options) },
+	}
+	flags := cmd.Flags()
+	flags.Var(timeFlag{&options.Until}, "until", "after the last event, run the clock to this time: epoch milliseconds or RFC 3339")
+	flags.BoolVar(&options.Sort, "sort", false, "put all the events in time order first")
+	flags.IntVar(&options.Shards, "shards", min(runtime.GOMAXPROCS(0), maxShards), "split the keys `N` ways; the output is the same")
+	flags.StringVar(&options.Source.Format, "format", "", "read the inputs as this `format`: jsonl, json, csv or tag")
+	flags.StringVar(&options.Source.EventType, "event-type", "", "the `type` of events that name none")
+	flags.StringSliceVar(&options.Source.Columns, "columns", nil, "the `names` of the columns of CSV without a header, with commas between")
+	flags.StringVar(&options.Source.DateFormat, "date-format", "", "a Java `pattern` for dates in the input, such as dd/MM/yyyy")
+	return cmd
+}
+
+func run(cmd *cobra.Command, args []string, options replay.Options) error {
+	if len(args) < 2 {
+		return usageError(errors.New(`run needs a rule file and at least one input ("-" is standard input)`))
+	}
+	if options.Shards < 1 || options.Shards > maxShards {
+		return usageError(fmt.Errorf("--shards must be from 1 to %d", maxShards))
+	}
+	rules, inputs := args[0], args[1:]
+	if err := replay.CheckInputs(inputs); err != nil {
+		return usageError(err)
+	}
+	network, err := loadNetwork(cmd, rules)
+	if err != nil {
+		return err
+	}
+	if err := options.Source.Check((*model.Sealed)(network).Open()); err != nil {
+		return usageError(err)
+	}
+
+	streams := replay.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
+	typing := slices.Contains(inputs, replay.StandardInput) && isTerminal(streams.In)
+	if isTerminal(streams.Messages) && !typing {
+		streams.Terminal = &replay.Terminal{Now: time.Now, ShowsOutput: isTerminal(streams.Out)}
+	}
+	if summary := replay.Run(network, inputs, streams, options); summary.Failed() {
+		return errReported
+	}
+	return nil
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// timeFlag leaves its target nil unless the flag is given.
+type timeFlag struct{ target **time.Time }
+
+func (timeFlag) Type() string   { return "time" }
+func (timeFlag) String() string { return "" }
+
+func (f timeFlag) Set(text string) error {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		ms, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || ms < event.MinDate || ms > event.MaxDate {
+			return errors.New("want epoch milliseconds, or a time such as 2026-03-01T12:00:00Z, up to the year 9999")
+		}
+		t = time.UnixMilli(ms)
+	}
+	*f.target = &t
+	return nil
+}

@@ -1,0 +1,183 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/source"
+)
+
+// StandardInput is the name that stands for Streams.In.
+const StandardInput = "-"
+
+// CheckInputs finds the inputs that cannot be opened, so that a long run does not
+// fail at its last file.
+func CheckInputs(inputs []string) error {
+	var errs []error
+	for i, name := range inputs {
+		if name != StandardInput {
+			if err := checkFile(name); err != nil {
+				errs = append(errs, fmt.Errorf("cannot read %q: %w", name, withoutPath(err)))
+			}
+		} else if slices.Contains(inputs[:i], name) {
+			errs = append(errs, errors.New("standard input can be read only once"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkFile(name string) error {
+	info, err := os.Stat(name)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return errors.New("it is a directory")
+	case !info.Mode().IsRegular():
+		return nil // Opening and closing a named pipe would cut its writer off.
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// withoutPath suits a message that names the file already.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// inputReader hands the events of each input to the first stage.
+type inputReader struct {
+	network *model.Network
+	options source.Options
+	stdin   io.Reader
+	next    stage
+	report  *report
+}
+
+// readAll goes on past an input that cannot be read. Its error is a stage's.
+func (r *inputReader) readAll(inputs []string) error {
+	r.report.totalBytes = totalSize(inputs)
+	for _, name := range inputs {
+		if err := r.read(name); err != nil {
+			return err
+		}
+	}
+	return r.next.end()
+}
+
+// totalSize returns 0 unless every input has a size.
+func totalSize(inputs []string) (total int64) {
+	for _, name := range inputs {
+		info, err := os.Stat(name)
+		if name == StandardInput || err != nil || !info.Mode().IsRegular() {
+			return 0
+		}
+		total += info.Size()
+	}
+	return total
+}
+
+func (r *inputReader) read(name string) error {
+	stream := r.stdin
+	if name != StandardInput {
+		file, err := os.Open(name)
+		if err != nil {
+			r.report.unreadable(name, err)
+			return nil
+		}
+		defer file.Close()
+		stream = countingReader{file, &r.report.bytesRead}
+	}
+	batches, err := r.decode(name, stream)
+	if err != nil {
+		r.report.unreadable(name, err)
+		return nil
+	}
+	defer batches.Close()
+	defer func() { r.report.addTally(batches.Tally()) }()
+	for {
+		batch, err := batches.Next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				r.report.unreadable(name, err)
+			}
+			return nil
+		}
+		err = r.pass(name, batch)
+		batch.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *inputReader) decode(name string, stream io.Reader) (*source.Reader, error) {
+	if extension := filepath.Ext(name); strings.EqualFold(extension, ".gz") {
+		unpacked, err := gzip.NewReader(stream)
+		if err != nil {
+			return nil, fmt.Errorf("it does not begin as a gzip file does (%w)", err)
+		}
+		name, stream = strings.TrimSuffix(name, extension), gzipReader{unpacked}
+	}
+	return source.NewReader(name, stream, r.network, r.options)
+}
+
+// pass cuts the batch at each refusal, so that messages come in the order of the lines.
+func (r *inputReader) pass(name string, batch *source.Batch) error {
+	for _, warning := range batch.Warnings {
+		r.report.warn(place{input: name}, "%s", warning)
+	}
+	r.report.Read += int64(len(batch.Events) + len(batch.Refused))
+	rest := span{name, batch.Events, batch.Lines}
+	for _, refusal := range batch.Refused {
+		n, _ := slices.BinarySearch(rest.lines, refusal.Line)
+		var before span
+		before, rest = rest.cut(n)
+		if err := r.next.take(before); err != nil {
+			return err
+		}
+		r.report.refuse(place{name, refusal.Line}, "%s", refusal.Cause)
+	}
+	r.report.progress()
+	return r.next.take(rest)
+}
+
+// countingReader is read on the decoder's goroutine, hence the atomic.
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}
+
+// gzipReader rewords io.ErrUnexpectedEOF, which users cannot act on and callers of
+// io.ReadFull take for the ordinary end.
+type gzipReader struct{ io.Reader }
+
+func (r gzipReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the gzip file is cut short")
+	}
+	return n, err
+}

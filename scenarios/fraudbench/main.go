@@ -1,0 +1,55 @@
+//go:build unix
+
+// Command fraudbench measures `portent run` on generated card transactions, and
+// compares the figures with the project's targets. It exits 1 if one is missed.
+//
+//	go run ./scenarios/fraudbench
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+)
+
+type config struct {
+	workload
+	repeats int
+	// Each of these paths may be empty.
+	network, portent, keep string
+}
+
+func main() {
+	var c config
+	flag.IntVar(&c.events, "events", 2_000_000, "transactions in each run")
+	flag.IntVar(&c.cards, "cards", 100_000, "cards; a second file has ten times as many")
+	flag.Uint64Var(&c.seed, "seed", 1, "seed of the generator")
+	flag.IntVar(&c.repeats, "repeats", 5, "rounds of measurement")
+	flag.StringVar(&c.network, "network", "", "rule `file` (default: the repository's rules/fraud.json)")
+	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
+	flag.StringVar(&c.keep, "keep", "", "leave the generated files and the binary in this `directory`")
+	flag.Parse()
+	if flag.NArg() > 0 || min(c.events, c.cards, c.repeats) < 1 {
+		fmt.Fprintln(os.Stderr, "fraudbench takes only flags, and -events, -cards and -repeats must be at least 1")
+		os.Exit(2)
+	}
+	if err := benchmark(c); err != nil {
+		fmt.Fprintln(os.Stderr, "fraudbench:", err)
+		os.Exit(1)
+	}
+}
+
+func benchmark(c config) error {
+	results, err := measure(c, os.Stderr)
+	if err != nil {
+		return err
+	}
+	results.print(os.Stdout)
+	for _, t := range results.targets() {
+		if !t.met {
+			return errors.New("a target was missed")
+		}
+	}
+	return nil
+}

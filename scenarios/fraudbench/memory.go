@@ -1,0 +1,84 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+
+	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/source"
+)
+
+func loadNetwork(path string) (*epn.Network, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	network, _ := epn.Load(text, agents.Builtin())
+	if network == nil {
+		return nil, fmt.Errorf("%s has errors, which portent check lists", path)
+	}
+	return network, nil
+}
+
+// weigh returns all the live heap of an engine that has just taken its last event,
+// buffers and free blocks included, and how many keys it has open.
+func weigh(networkPath, inputPath string) (bytes int64, keys int, err error) {
+	network, err := loadNetwork(networkPath)
+	if err != nil {
+		return 0, 0, err
+	}
+	before := liveHeap()
+	e := engine.New(network, engine.Options{})
+	if err := feed(e, network, inputPath); err != nil {
+		return 0, 0, err
+	}
+	bytes = liveHeap() - before
+	return bytes, e.Stats().Keys, nil
+}
+
+func liveHeap() int64 {
+	// A sync.Pool takes two collections to empty.
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func feed(e *engine.Engine, network *epn.Network, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	reader, err := source.NewReader(path, file, (*model.Sealed)(network).Open(), source.Options{})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for {
+		batch, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		events := make([]*epn.Event, len(batch.Events))
+		for i := range events {
+			events[i] = (*epn.Event)(&batch.Events[i])
+		}
+		if _, err := e.Apply(events, func([]*epn.Event) error { return nil }); err != nil {
+			return err
+		}
+		batch.Release()
+	}
+}

@@ -1,0 +1,93 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"text/tabwriter"
+)
+
+type results struct {
+	config
+	inputBytes           int
+	summary, wideSummary string
+	rounds               []round
+	heldBytes, peakRSS   int64
+	openKeys             int
+}
+
+// spread is one figure over all rounds.
+type spread struct{ median, least, most float64 }
+
+func (r *results) over(figure func(round) float64) spread {
+	values := make([]float64, len(r.rounds))
+	for i, round := range r.rounds {
+		values[i] = figure(round)
+	}
+	slices.Sort(values)
+	last := len(values) - 1
+	return spread{(values[last/2] + values[(last+1)/2]) / 2, values[0], values[last]}
+}
+
+func (s spread) format(digits int) string {
+	return fmt.Sprintf("%.*f (%.*f to %.*f)", digits, s.median, digits, s.least, digits, s.most)
+}
+
+type target struct {
+	name, measured, wanted string
+	met                    bool
+}
+
+func (r *results) targets() []target {
+	cpu := r.over(func(r round) float64 { return r.standard.cpu.Seconds() / r.decode.cpu.Seconds() })
+	speedup := r.over(func(r round) float64 { return r.oneCore.wall.Seconds() / r.twoCores.wall.Seconds() })
+	widening := r.over(func(r round) float64 { return r.wide.cpu.Seconds() / r.standard.cpu.Seconds() })
+	perCard := float64(r.heldBytes) / float64(r.openCards())
+	return []target{
+		{"CPU time over that of encoding/json", cpu.format(3), "at most 0.333", cpu.median <= 1.0/3},
+		{"speed on two cores over one", speedup.format(2), "at least 1.5", speedup.median >= 1.5},
+		{"cost of an event with ten times the cards", widening.format(2), "at most 2", widening.median <= 2},
+		{"bytes held for an open card", fmt.Sprintf("%.0f", perCard), "under 1000", perCard < 1000},
+	}
+}
+
+// openCards leaves out the keys that may be countries.
+func (r *results) openCards() int { return max(1, min(r.cards, r.openKeys-len(countries))) }
+
+func (r *results) print(out io.Writer) {
+	const megabyte = 1e6
+	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	defer w.Flush()
+	fmt.Fprintf(w, "%s, %s/%s, %d cores; %s; seed %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.network, r.seed)
+	fmt.Fprintf(w, "%d cards, %.0f MB: %s\n", r.cards, float64(r.inputBytes)/megabyte, r.summary)
+	fmt.Fprintf(w, "%d cards: %s\n", 10*r.cards, r.wideSummary)
+	fmt.Fprintf(w, "The output is the same with 1, 2 and 4 shards. Figures are the median (least to most) of %d rounds.\n", len(r.rounds))
+
+	fmt.Fprintln(w, "\nMeasured\tCPU ns an event\tWall seconds")
+	r.printRow(w, "encoding/json, decoding only", func(r round) usage { return r.decode })
+	r.printRow(w, "portent run", func(r round) usage { return r.standard })
+	r.printRow(w, "portent run, one core", func(r round) usage { return r.oneCore })
+	r.printRow(w, "portent run, two cores", func(r round) usage { return r.twoCores })
+	r.printRow(w, "portent run, ten times the cards", func(r round) usage { return r.wide })
+
+	fmt.Fprintf(w, "\nThe engine holds %.1f MB for %d open cards. The peak RSS of portent run is %.1f MB, %d bytes for each.\n",
+		float64(r.heldBytes)/megabyte, r.openCards(), float64(r.peakRSS)/megabyte, r.peakRSS/int64(r.openCards()))
+
+	fmt.Fprintln(w, "\nTarget\tMeasured\tWanted\tVerdict")
+	for _, t := range r.targets() {
+		verdict := "MISSED"
+		if t.met {
+			verdict = "met"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", t.name, t.measured, t.wanted, verdict)
+	}
+}
+
+func (r *results) printRow(w io.Writer, name string, pick func(round) usage) {
+	cpu := r.over(func(round round) float64 { return float64(pick(round).cpu) / float64(r.events) })
+	wall := r.over(func(round round) float64 { return pick(round).wall.Seconds() })
+	fmt.Fprintf(w, "%s\t%s\t%s\n", name, cpu.format(0), wall.format(2))
+}
