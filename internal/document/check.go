@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -57,7 +58,7 @@ func (n *Node) checkList() {
 	}
 	var length int64
 	for _, item := range n.children {
-		if item.blank() || item.shape == object && !slices.ContainsFunc(item.children, filledIn) {
+		if !filledIn(item) {
 			continue
 		}
 		if length++; n.field.Max > 0 && length > n.field.Max {
@@ -68,19 +69,29 @@ func (n *Node) checkList() {
 		item.checkObject()
 	}
 	if length < n.field.Min {
-		n.rejectf("%s has %d entries and needs at least %d", Quote(n.key), length, n.field.Min)
+		n.rejectf("%s has too few entries; it needs at least %d", Quote(n.key), n.field.Min)
 	}
 }
 
-func filledIn(n *Node) bool { return !n.blank() }
+// filledIn reports whether a value holds anything but blanks and brackets.
+func filledIn(n *Node) bool {
+	if n.shape == array || n.shape == object {
+		return slices.ContainsFunc(n.children, filledIn)
+	}
+	return !n.blank()
+}
 
 func (n *Node) checkInteger() {
 	i, ok := parseInteger(n.text)
-	switch f := n.field; {
-	case f.Max > 0 && (!ok || i < f.Min || i > f.Max):
-		n.mismatch("a whole number from " + strconv.FormatInt(f.Min, 10) + " to " + strconv.FormatInt(f.Max, 10))
+	f, wanted := n.field, "a whole number"
+	if f.Unit != "" {
+		wanted += " of " + f.Unit
+	}
+	switch {
 	case !ok:
-		n.mismatch("a whole number")
+		n.mismatch(wanted)
+	case f.Max > 0 && (i < f.Min || i > f.Max):
+		n.mismatch(fmt.Sprintf("%s from %d to %d", wanted, f.Min, f.Max))
 	}
 }
 

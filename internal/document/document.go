@@ -1,6 +1,8 @@
 package document
 
 import (
+	"regexp"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -50,6 +52,14 @@ func Read(source []byte, root *Field) *Document {
 		d.Root.checkValue()
 	}
 	return d
+}
+
+// Conceal keeps whatever the pattern's first group matches out of the source that
+// problems show. It serves where there is no Root, and so no Node to conceal.
+func (d *Document) Conceal(secret *regexp.Regexp) {
+	for _, at := range secret.FindAllStringSubmatchIndex(d.text, -1) {
+		d.concealed = append(d.concealed, span{at[2], at[3]})
+	}
 }
 
 // Failed reports whether there is an error.

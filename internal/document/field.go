@@ -35,11 +35,18 @@ type Field struct {
 	Form Form
 	// Required refuses an object in which the member is absent.
 	Required bool
+	// Vital makes a near miss of the name an error, as it is for a Required member.
+	// It suits members that declare what others refer to.
+	Vital bool
 	// Default is what an absent member reads as, written as in a network.
 	Default string
 	// Min and Max, if Max is set, bound an Integer or the length of a List.
 	Min, Max int64
-	Choices  []string
+	// Unit is what an Integer counts.
+	Unit string
+	// Noun is what an item of a List is called. Problems inside the item then name it.
+	Noun    string
+	Choices []string
 	// Cases has, for each of Choices, the further fields of an object that makes
 	// that choice. One that the object already has gains its Fields.
 	Cases  map[string][]Field
@@ -47,6 +54,18 @@ type Field struct {
 	// Others describes the members of an Object, or of a List's items, that Fields
 	// does not name. Without it they mean nothing.
 	Others *Field
+}
+
+// Needed returns f as a Required field.
+func (f Field) Needed() Field {
+	f.Required = true
+	return f
+}
+
+// Or returns f with a Default.
+func (f Field) Or(value string) Field {
+	f.Default = value
+	return f
 }
 
 func find(fields []Field, name string) *Field {

@@ -44,7 +44,7 @@ func (n *Node) claim(f *Field) {
 		return
 	}
 	switch typo := n.misspelling(f); {
-	case typo != nil && f.Required:
+	case typo != nil && (f.Required || f.Vital):
 		n.doc.reportf(typo, typo.keySpan, false, "unknown member %s; did you mean %q?", Quote(typo.key), f.Name)
 		typo.field = f
 		typo.checkMember()
@@ -74,7 +74,8 @@ func (n *Node) misspelling(f *Field) *Node {
 	return nil
 }
 
-// likeliestField returns the name that key is a slip for or the first word of.
+// likeliestField returns the name that key is a slip for, starts, or ends with:
+// "filter" for "filterExpression", "timeZone" for "zone".
 func (n *Node) likeliestField(key string) string {
 	nearest, ok := n.doc.Nearest(key, func(yield func(string) bool) {
 		for i := 0; i < len(n.fields) && yield(n.fields[i].Name); i++ {
@@ -84,8 +85,10 @@ func (n *Node) likeliestField(key string) string {
 		return nearest
 	}
 	for i := range n.fields {
-		if rest, ok := strings.CutPrefix(n.fields[i].Name, key); ok && rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
-			return n.fields[i].Name
+		name := n.fields[i].Name
+		rest, starts := strings.CutPrefix(name, key)
+		if starts && rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' || strings.HasSuffix(strings.ToLower(key), name) {
+			return name
 		}
 	}
 	return ""

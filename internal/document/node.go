@@ -81,6 +81,21 @@ func (n *Node) Present() bool { return n.state == present }
 // Faulty reports whether an error has been reported at the value or inside it.
 func (n *Node) Faulty() bool { return n.faulty || n.state == rejected }
 
+// Rejected reports whether the value, or an item of a List, was unreadable.
+func (n *Node) Rejected() bool {
+	return n.state == rejected || n.shape == array && slices.ContainsFunc(n.children, (*Node).Rejected)
+}
+
+// Unread returns a member that is filled in but that no field describes, or nil.
+func (n *Node) Unread(name string) *Node {
+	for _, member := range n.children {
+		if member.key == name && member.field == nil && filledIn(member) && n.Get(name).field == nil {
+			return member
+		}
+	}
+	return nil
+}
+
 // Items returns a List's objects.
 func (n *Node) Items() []*Node { return n.presentChildren(func(*Node) bool { return true }) }
 
@@ -159,6 +174,16 @@ func (n *Node) Conceal() {
 }
 
 var plainKey = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,63}$`)
+
+// within names the declaration that the value is part of, as in `rule "Alarm"`.
+func (n *Node) within() string {
+	for ; n != nil && n.parent != nil; n = n.parent {
+		if n.parent.shape == array && n.field != nil && n.field.Noun != "" && n.Get("name").Present() {
+			return n.field.Noun + " " + Quote(n.Get("name").Text())
+		}
+	}
+	return ""
+}
 
 // path returns the value's JSONPath.
 func (n *Node) path() string {

@@ -18,6 +18,8 @@ type Problem struct {
 	// Lines and columns count from 1, columns in characters. EndColumn follows the spot.
 	Line, Column, EndColumn int
 	Path, Message           string
+	// Within names the declaration around the spot, if there is one.
+	Within string
 	// Source is the spot's line or a part of it, and Carets is the line to put under that.
 	Source, Carets string
 }
@@ -61,8 +63,9 @@ func (d *Document) Problems() []Problem {
 		}
 		at, column = f.from, column+utf8.RuneCountInString(passed)
 		p := Problem{
-			Warning: f.warning, Path: f.node.path(), Message: strings.Map(harmless, shorten(f.message, maxMessage)),
-			Line: line, Column: column, EndColumn: column + max(1, utf8.RuneCountInString(d.text[f.from:f.to])),
+			Warning: f.warning, Path: f.node.path(), Within: f.node.within(),
+			Message: strings.Map(harmless, shorten(f.message, maxMessage)),
+			Line:    line, Column: column, EndColumn: column + max(1, utf8.RuneCountInString(d.text[f.from:f.to])),
 		}
 		p.Source, p.Carets = d.excerpt(f.span)
 		problems = append(problems, p)

@@ -1,0 +1,127 @@
+package loader
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/portent-cep/portent/internal/document"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/model"
+)
+
+var derivationFields = []document.Field{
+	named("The event type."),
+	{Name: "condition", Form: document.Expression, Doc: "Derives the event only from matches that meet this."},
+	{
+		Name: "expressions", Form: document.Object, Doc: "An expression for each attribute, by name. The rest take their defaults.",
+		Others: &document.Field{Name: "<attribute>", Form: document.Expression, Doc: "The attribute's value."},
+	},
+	unused("reportParticipants"),
+}
+
+// stamped lists the attributes that only the engine sets.
+var stamped = []string{"Name", "EventId", "DetectionTime"}
+
+const windowSize = "context.windowSize"
+
+var contextName = regexp.MustCompile(`context\.([\pL\pN_]+)`)
+
+func (r *ruleReader) readDerivations(list *document.Node) {
+	if r.Logic == nil {
+		// Without the kind or the operands there is no telling what is in scope.
+		for _, node := range list.Items() {
+			r.types.resolve(r.doc, node.Get("name"))
+		}
+		return
+	}
+	names := r.Logic.Names()
+	r.offerContext(&names)
+	for _, node := range list.Items() {
+		d := model.Derivation{Type: r.types.resolve(r.doc, node.Get("name")), Condition: r.Condition(node.Get("condition"), names)}
+		for _, member := range node.Get("expressions").Others() {
+			r.assign(&d, member, names)
+		}
+		slices.SortFunc(d.Assignments, func(a, b model.Assignment) int { return a.Slot - b.Slot })
+		if d.Type != nil {
+			r.Derivations = append(r.Derivations, d)
+		}
+	}
+}
+
+// offerContext adds context.* to the names.
+func (r *ruleReader) offerContext(names *expression.Names) {
+	if r.Kind.Stateless {
+		return
+	}
+	names.Variables = slices.Clip(names.Variables)
+	offer := func(name string, kind event.Kind, s *model.Segmentation) {
+		r.ContextVariables = append(r.ContextVariables, model.ContextVariable{Segmentation: s, Index: len(names.Variables)})
+		names.Variables = append(names.Variables, expression.Variable{Name: name, Kind: kind, Index: len(names.Variables)})
+	}
+	offer(windowSize, event.Int, nil)
+	for _, s := range r.readableSegmentations() {
+		if name := "context." + s.Name; name != windowSize {
+			offer(name, event.String, s)
+		}
+	}
+	if r.Context == nil || !r.sound(r.Context) {
+		r.excused = append(r.excused, "context")
+	}
+}
+
+// readableSegmentations lists those of the rule's own keys, and then any other that
+// its derived events mention, which reads as the empty string.
+func (r *ruleReader) readableSegmentations() []*model.Segmentation {
+	var own []*model.Segmentation
+	if r.Context != nil {
+		own = slices.Clone(r.Context.Segmentations)
+	}
+	for _, s := range r.Internal {
+		if !slices.Contains(own, s) {
+			own = append(own, s)
+		}
+	}
+	foreign := map[string]*model.Segmentation{}
+	for _, d := range r.node.Get("derivedEvents").Items() {
+		for _, node := range append(d.Get("expressions").Others(), d.Get("condition")) {
+			for _, mention := range contextName.FindAllStringSubmatch(node.Text(), -1) {
+				if s := r.segmentations.byName[mention[1]]; s != nil && !slices.Contains(own, s) {
+					foreign[s.Name] = s
+				}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(foreign)) {
+		own = append(own, foreign[name])
+	}
+	return own
+}
+
+func (r *ruleReader) assign(d *model.Derivation, member *document.Node, names expression.Names) {
+	if d.Type == nil || r.partial[d.Type] {
+		r.Value(member, names)
+		return
+	}
+	slot, declared := d.Type.Slot(member.Key())
+	switch {
+	case !declared:
+		member.KeyWarnf("%s has no attribute %s, so this expression is ignored%s",
+			d.Type.Name, document.Quote(member.Key()), r.doc.Hint(member.Key(), slices.Values(d.Type.Names())))
+	case slices.Contains(stamped, member.Key()):
+		member.KeyWarnf("the engine sets %s, so this expression is ignored", member.Key())
+	default:
+		if value := r.Value(member, names); value != nil {
+			warnOfArray(member, &d.Type.Attributes[slot], value)
+			d.Assignments = append(d.Assignments, model.Assignment{Slot: slot, Value: value})
+		}
+	}
+}
+
+// warnOfArray catches Operand.attr taken for one value where it is an array.
+func warnOfArray(at *document.Node, a *event.Attribute, value *expression.Program) {
+	if _, dimension := value.Type(); dimension > 0 && a.Dimension == 0 && a.Kind != event.String && a.Kind != event.Object {
+		at.Warnf("this always fails: it gives an array, and %s is %s; ArrayGet picks one element", a.Name, aValue(a.Kind, 0))
+	}
+}

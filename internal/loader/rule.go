@@ -1,0 +1,98 @@
+package loader
+
+import (
+	"slices"
+
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/document"
+	"github.com/portent-cep/portent/internal/model"
+)
+
+func ruleFields(kinds []*agent.Kind) []document.Field {
+	epaType := document.Field{Name: "epaType", Form: document.Choice, Required: true, Doc: "The operator.", Cases: map[string][]document.Field{}}
+	for _, kind := range kinds {
+		epaType.Choices = append(epaType.Choices, kind.Name)
+		epaType.Cases[kind.Name] = kindFields(kind)
+	}
+	return annotated(
+		named("The rule's name, which no other rule has."),
+		epaType,
+		document.Field{Name: "context", Required: true, Doc: "The temporal or composite context whose windows the rule works in, or `Always`."},
+		document.Field{
+			Name: "inputEvents", Form: document.List, Required: true, Min: 1, Max: agent.MaxOperands,
+			Doc: "The operands, in order.", Fields: operandFields,
+		},
+		document.Field{Name: "derivedEvents", Form: document.List, Max: maxEntries, Doc: "What each match derives, in order.", Fields: derivationFields},
+		unused("derivedActions"), unused("rankingRelation"), unused("isFair"),
+	)
+}
+
+var (
+	policyFields = []document.Field{
+		{
+			Name: "evaluationPolicy", Form: document.Choice, Choices: []string{"Immediate", "Deferred"}, Default: "Immediate",
+			Doc: "When to look for matches: after each event that enters, or once as the window ends.",
+		},
+		{
+			Name: "cardinalityPolicy", Form: document.Choice, Choices: []string{"Unrestricted", "Single"}, Default: "Unrestricted",
+			Doc: "Whether a partition may match again and again, or ignores all events after its first match.",
+		},
+	}
+	consumptionField = document.Field{
+		Name: "consumptionPolicy", Form: document.Choice, Choices: []string{"Consume", "Reuse"}, Default: "Consume",
+		Doc: "Whether a match uses up the operand's events.",
+	}
+	internalField = references("internalSegmentation", model.MaxSegmentations, "Segmentations that split each window into partitions with separate state.")
+)
+
+// kindFields returns what a rule of one kind has beyond the fields of all rules.
+func kindFields(kind *agent.Kind) []document.Field {
+	var fields, operand []document.Field
+	if !kind.Stateless {
+		fields, operand = append(fields, policyFields...), append(operand, consumptionField)
+	}
+	if kind.Partitioned {
+		fields = append(fields, internalField)
+	}
+	if operand = append(operand, kind.OperandFields...); len(operand) > 0 {
+		fields = append(fields, document.Field{Name: "inputEvents", Form: document.List, Fields: operand})
+	}
+	return append(fields, kind.Fields...)
+}
+
+// ruleReader reads one rule. Its Kind and Context are nil while they are unknown.
+type ruleReader struct {
+	compiler
+	*model.Rule
+	node *document.Node
+}
+
+func (l *loader) readRules(list *document.Node) {
+	names := newNamespace[*model.Rule]("rule")
+	for index, node := range list.Items() {
+		r := ruleReader{compiler{loader: l}, &model.Rule{Name: node.Get("name").Text(), Index: index}, node}
+		names.declare(node.Get("name"), r.Rule)
+		if r.read(); r.Logic != nil && !node.Faulty() && r.Context != nil && l.sound(r.Context) && !r.anyType {
+			r.advise()
+			l.network.Rules, l.sources[r.Rule] = append(l.network.Rules, r.Rule), node
+		}
+	}
+	if len(list.Items()) == 0 && !l.doc.Failed() {
+		list.Warnf(`the network has no rules in "epas", so it derives nothing`)
+	}
+}
+
+func (r *ruleReader) read() {
+	if i := slices.IndexFunc(r.kinds, func(k *agent.Kind) bool { return k.Name == r.node.Get("epaType").Text() }); i >= 0 {
+		r.Kind = r.kinds[i]
+	}
+	r.Context = r.ruleContext(r.node.Get("context"))
+	r.Internal = r.readSegmentationNames(r.node.Get("internalSegmentation"))
+	r.Deferred = r.node.Get("evaluationPolicy").Text() == "Deferred"
+	r.Single = r.node.Get("cardinalityPolicy").Text() == "Single"
+	r.readOperands(r.node.Get("inputEvents"))
+	if r.Kind != nil && len(r.Operands) > 0 {
+		r.Logic = r.Kind.Build(&agent.Draft{Node: r.node, Operands: r.Operands, Deferred: r.Deferred, Single: r.Single, Compiler: &r.compiler})
+	}
+	r.readDerivations(r.node.Get("derivedEvents"))
+}
