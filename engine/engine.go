@@ -1,105 +1,131 @@
-// Package engine runs a network.
+// Package engine runs a network. It does no I/O and never reads the wall clock: the
+// same calls give the same derived events, in the same order and with the same
+// ids, whatever the number of shards and the size of the batches.
+//
+// Events are put in order of time, and then go through the plan in rounds. In a
+// round each level of the plan takes its turn. Its units divide their events
+// among lanes, one for each shard; the lanes run side by side; and what they derive
+// is merged back into the order that a single queue would have given.
 package engine
 
 import (
+	"cmp"
+	"fmt"
+	"runtime"
 	"time"
 
+	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/window"
 )
 
-// Options tune an Engine. Shards never changes what it derives.
-type Options struct {
-	// Shards is how many ways the keys are split. Zero means one for each core.
-	Shards int
-	Limits Limits
-	// OnFault, if set, hears the first occurrence of each Fault, on the caller's goroutine.
-	OnFault func(Fault)
-}
-
-// Limits bound what rules may hold and do. A zero field takes its default.
-type Limits struct {
-	// WaitingEvents bounds the events that one operand holds in one partition: 1,000,000.
-	WaitingEvents int
-	// Combinations bounds those that one evaluation of All or Sequence tries: 10,000,000.
-	Combinations int
-	// WindowsPerKey bounds a rule's open windows for one key: 100,000.
-	WindowsPerKey int
-	// Windows bounds the open windows and partitions of the whole network: 50,000,000. Passing it stops the engine.
-	Windows int
-	// HeldEvents bounds the events that wait out the lateness: 10,000,000. Passing it stops the engine.
-	HeldEvents int
-	// FeedbackDepth bounds how often an event may go round a loop of rules: 1,000.
-	FeedbackDepth int
-	// FeedbackEvents bounds what a loop derives from one event that enters it: 100,000.
-	FeedbackEvents int
-}
-
-// Fault is something that went wrong in one rule. The engine goes on.
-type Fault struct {
-	Rule string
-	// Time is the engine's clock at that moment.
-	Time    time.Time
-	Message string
-	// Limit is set when something was left undone because of a limit, and unset
-	// when an expression failed or an event had no key.
-	Limit bool
-}
-
 // Emit receives derived events, in order. The slice and the events are the
-// receiver's to keep. An error stops the engine for good.
+// receiver's to keep. It must not call the engine. An error stops the engine for good.
 type Emit func(derived []*epn.Event) error
 
-// Engine is not safe for concurrent use.
-type Engine struct{}
+// Engine holds the open windows of one network. It is not safe for concurrent use,
+// and has no goroutines between calls.
+type Engine struct {
+	network *model.Network
+	plan    *plan.Plan
+	limits  Limits
+	workers int
+
+	intake intake
+	inputs []*step
+	levels []*level
+	lanes  []*lane
+	// rules has each rule's copies, one for each lane of its unit.
+	rules  [][]*rule
+	faults faultLog
+	pace   pace
+
+	started bool
+	startup int64
+	// stopped is the error that ended the engine's work.
+	stopped error
+}
 
 // New returns an engine that has seen no event.
-func New(network *epn.Network, options Options) *Engine { panic("todo") }
+func New(network *epn.Network, options Options) *Engine {
+	checked := (*model.Sealed)(network).Open()
+	shards := min(cmp.Or(max(options.Shards, 0), runtime.GOMAXPROCS(0)), maxShards)
+	e := &Engine{
+		network: checked,
+		plan:    plan.New(checked),
+		limits:  options.Limits.orDefaults(),
+		workers: min(shards, runtime.GOMAXPROCS(0)),
+		rules:   make([][]*rule, len(checked.Rules)),
+		faults:  faultLog{options.OnFault, make([]complaints, len(checked.Rules))},
+		pace:    firstPace,
+	}
+	e.intake = newIntake(checked, e.limits.HeldEvents)
+	for _, planned := range e.plan.Levels {
+		e.levels = append(e.levels, newLevel(e, planned, shards))
+	}
+	return e
+}
 
-// Restore returns an engine that goes on from a Snapshot.
-func Restore(network *epn.Network, snapshot []byte, options Options) (*Engine, error) { panic("todo") }
+// Plan describes, for people, how an engine would run the network. The wording may change.
+func Plan(network *epn.Network) string { return plan.New((*model.Sealed)(network).Open()).String() }
 
-// Apply takes events in order of arrival, stamps their DetectionTime, and keeps
-// nothing of them after it returns. It lists the indexes of those that were late.
-func (e *Engine) Apply(batch []*epn.Event, emit Emit) (late []int, err error) { panic("todo") }
+// Apply takes events in order of arrival, and lists the indexes of those that were
+// late. An event without a time gets the latest time so far. Apply may set the events'
+// times and ids, and needs nothing of them after it returns.
+func (e *Engine) Apply(batch []*epn.Event, emit Emit) (late []int, err error) {
+	if e.stopped != nil {
+		return nil, e.stopped
+	}
+	for i, arrival := range batch {
+		if arrival == nil || !e.network.Types.Has((*event.Event)(arrival).Type()) {
+			return nil, fmt.Errorf("event %d of the batch was not made by the engine's network", i)
+		}
+	}
+	late, full := e.intake.admit(batch)
+	e.stopped = cmp.Or(e.catchUp(emit), full)
+	return late, e.stopped
+}
 
-// AdvanceTo releases the held events up to t and fires the timers due by then, inclusive.
-func (e *Engine) AdvanceTo(t time.Time, emit Emit) error { panic("todo") }
+// AdvanceTo releases the held events up to t and fires the timers due by then,
+// inclusive. Events before t are late from then on.
+func (e *Engine) AdvanceTo(t time.Time, emit Emit) error {
+	return e.advance(min(t.UnixMilli(), event.MaxDate+model.MaxDuration), emit)
+}
 
 // Flush releases every event that is waiting out the lateness, as at the end of the input.
-func (e *Engine) Flush(emit Emit) error { panic("todo") }
+func (e *Engine) Flush(emit Emit) error { return e.advance(e.intake.greatest, emit) }
+
+func (e *Engine) advance(to int64, emit Emit) error {
+	if e.stopped == nil {
+		e.intake.release(to)
+		e.stopped = e.catchUp(emit)
+	}
+	return e.stopped
+}
 
 // LastDeadline returns the latest time at which a pending timer closes something.
-func (e *Engine) LastDeadline() (t time.Time, ok bool) { panic("todo") }
-
-// Snapshot returns the engine's state. The bytes do not depend on the number of shards.
-func (e *Engine) Snapshot() []byte { panic("todo") }
-
-// Stats counts what the engine has done since New or Restore, and what it holds.
-type Stats struct {
-	// Events counts all that Apply was given, and Late the late ones among them.
-	Events, Late int64
-	// Held counts the events that are waiting out the lateness.
-	Held int
-	// Keys counts the keys for which anything is open.
-	Keys  int
-	Rules []RuleStats
+func (e *Engine) LastDeadline() (t time.Time, ok bool) {
+	last := beforeAll
+	for _, l := range e.lanes {
+		for _, r := range l.tracked {
+			if due, pending := r.tracker.LastDeadline(); pending {
+				last = max(last, due)
+			}
+		}
+	}
+	if last == beforeAll {
+		return time.Time{}, false
+	}
+	return time.UnixMilli(last).UTC(), true
 }
 
-// RuleStats is one rule's part of Stats.
-type RuleStats struct {
-	Name string
-	// Events counts those of the rule's operands, initiators and terminators.
-	Events, Matches, Derived int64
-	// Failures counts failed expressions, NoKey the events among them that were skipped for want of a key.
-	Failures, NoKey int64
-	// OverLimit counts what was left undone because of a limit.
-	OverLimit int64
-	// Windows counts the open windows and panes, and Timers the pending timers.
-	Windows, Timers int
+// nextDue returns a time no later than that of the next timer.
+func (e *Engine) nextDue() int64 {
+	due := window.Never
+	for _, l := range e.lanes {
+		due = min(due, l.due)
+	}
+	return due
 }
-
-// Stats returns the current counts, with the rules in the order of epas.
-func (e *Engine) Stats() Stats { panic("todo") }
-
-// Plan describes, for people, how an engine would run the network.
-func Plan(network *epn.Network) string { panic("todo") }

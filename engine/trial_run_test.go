@@ -29,9 +29,9 @@ func (tr *trial) plainWay() way {
 }
 
 func (tr *trial) randomWay() way {
-	w := way{Shards: pick(tr.roll, 1, 2, 3, 4, 7), Batch: pick(tr.roll, 2, 5, 20, 1e6), Advances: tr.roll.oneIn(2), Restores: tr.roll.oneIn(2)}
+	w := way{Shards: pick(tr.roll, 1, 2, 3, 4, 7), Batch: pick(tr.roll, 2, 5, 20, 1_000_000), Advances: tr.roll.oneIn(2), Restores: tr.roll.oneIn(2)}
 	if tr.long {
-		w.Batch = pick(tr.roll, 300, 2000, 1e6)
+		w.Batch = pick(tr.roll, 300, 2000, 1_000_000)
 	}
 	return w
 }

@@ -152,6 +152,11 @@ func (c *Catalog) Add(t *Type) {
 	c.byName[t.Name] = t
 }
 
+// Has reports whether t is one of the catalog's own types. It may be nil.
+func (c *Catalog) Has(t *Type) bool {
+	return t != nil && t.Index < len(c.Types) && c.Types[t.Index] == t
+}
+
 // Lookup returns the type with exactly that name, or nil.
 func (c *Catalog) Lookup(name string) *Type { return c.byName[name] }
 

@@ -18,6 +18,8 @@ type Network struct {
 	Rules     []*Rule
 	Producers []Adapter
 	Consumers []Adapter
+	// ReadsEventID is set if an expression may read an EventId, which inputs without one are then given.
+	ReadsEventID bool
 }
 
 // Time is epn.time. Durations are milliseconds.

@@ -43,6 +43,20 @@ type Opening struct {
 	Opener uint64
 }
 
+// Save writes each field in turn.
+func (o *Opening) Save(w *wire.Writer) {
+	w.Int(o.Time)
+	w.Uint(o.Input)
+	w.Uint(uint64(o.Rank))
+	w.Uint(uint64(o.Nth))
+	w.Uint(o.Opener)
+}
+
+// LoadOpening reads what Opening.Save wrote.
+func LoadOpening(r *wire.Reader) Opening {
+	return Opening{Stamp{r.Int(), r.Uint(), uint32(r.Below(math.MaxInt32)), uint32(r.Below(math.MaxInt32))}, r.Uint()}
+}
+
 // Action is what a timer does. One rule's timers that are due together fire in this order.
 type Action uint8
 

@@ -45,6 +45,9 @@ func (w *Writer) Text(s string) {
 	w.Bytes = append(w.Bytes, s...)
 }
 
+// Block writes bytes as Text does.
+func (w *Writer) Block(b []byte) { w.Text(event.BorrowedString(b).Str()) }
+
 // Value writes v, which holds no Record.
 func (w *Writer) Value(v event.Value) {
 	w.Bytes = append(w.Bytes, byte(v.Kind()))
@@ -143,7 +146,10 @@ func (r *Reader) Double() float64 {
 func (r *Reader) Bool() bool { return r.Below(2) == 1 }
 
 // Text reads a text, which borrows from Bytes.
-func (r *Reader) Text() string { return event.BorrowedString(r.take(r.Count())).Str() }
+func (r *Reader) Text() string { return event.BorrowedString(r.Block()).Str() }
+
+// Block reads bytes, which borrow from Bytes.
+func (r *Reader) Block() []byte { return r.take(r.Count()) }
 
 // Value reads a value, which borrows from Bytes.
 func (r *Reader) Value() event.Value {

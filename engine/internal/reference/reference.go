@@ -55,8 +55,8 @@ func (in *Interpreter) Apply(arrival *epn.Event) (late bool) {
 	e := (*event.Event)(arrival).Clone()
 	if _, ok := e.Time(); !ok {
 		e.Set(event.OccurrenceSlot, event.DateValue(0))
-		if in.greatest != never {
-			e.Set(event.OccurrenceSlot, event.DateValue(in.greatest))
+		if latest := max(in.greatest, in.watermark); latest != never {
+			e.Set(event.OccurrenceSlot, event.DateValue(latest))
 		}
 	}
 	at := timeOf(e)

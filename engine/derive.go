@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// derivation is an entry of derivedEvents, with what is known of it beforehand.
+type derivation struct {
+	model.Derivation
+	// width is how many slots its events need.
+	width int
+	// fedBack is set if a rule of the same unit reads them, and loops if that leads back to this rule.
+	fedBack, loops bool
+}
+
+// contextVariable is context.windowSize, or a segmentation with its positions, or
+// -1, in the window's key and in the partition's.
+type contextVariable struct {
+	model.ContextVariable
+	outer, inner int
+}
+
+func (r *rule) prepareDerivations() {
+	for _, d := range r.Derivations {
+		prepared := derivation{Derivation: d, width: d.Type.IDSlot + 1}
+		for _, a := range d.Assignments {
+			prepared.width = max(prepared.width, a.Slot+1)
+		}
+		prepared.fedBack = len(r.lane.unit.Takers(d.Type)) > 0
+		prepared.loops = r.Loop != nil && slices.Contains(r.Loop.Types, d.Type)
+		r.derivations = append(r.derivations, prepared)
+	}
+	for _, v := range r.ContextVariables {
+		prepared := contextVariable{v, slices.Index(r.Keys, v.Segmentation), -1}
+		if r.Spec.Inner != nil {
+			prepared.inner = slices.Index(r.Spec.Inner.Segmentations, v.Segmentation)
+		}
+		r.contextual = append(r.contextual, prepared)
+	}
+}
+
+func (r *rule) derive(p *window.Partition, matches int) {
+	for _, v := range r.contextual {
+		r.env.Variables[v.Index] = r.contextValue(v, p)
+	}
+	bound := -1
+	for i := range r.derivations {
+		d := &r.derivations[i]
+		for match := range matches {
+			if match != bound {
+				bound = match
+				r.agent.Bind(match)
+			}
+			if d.Condition != nil && !r.holds(d.Condition, "condition of ", d.Type.Name) {
+				continue
+			}
+			if origin, allowed := r.allowFeedback(d); allowed {
+				if e := r.build(d); e != nil {
+					r.publish(e, d, p, origin)
+				}
+			}
+		}
+	}
+}
+
+func (r *rule) contextValue(v contextVariable, p *window.Partition) event.Value {
+	switch {
+	case v.Segmentation == nil && r.Endless:
+		return event.IntValue(r.env.Now - r.lane.engine.startup)
+	case v.Segmentation == nil:
+		return event.IntValue(r.env.Now - p.Opened)
+	}
+	entry, ok := p.Key.Entry(v.outer)
+	if !ok {
+		entry, _ = p.Inner.Entry(v.inner)
+	}
+	return event.StringValue(entry)
+}
+
+// allowFeedback applies the limits on loops. It returns the origin of the step in
+// hand, if that came round the same loop.
+func (r *rule) allowFeedback(d *derivation) (origin *step, allowed bool) {
+	cause, engine := r.lane.cause, r.lane.engine
+	if !d.loops || cause.origin == nil || engine.plan.Rules[cause.rule].Loop != r.Loop {
+		return nil, true
+	}
+	stop := func(format string, limit int) (*step, bool) {
+		r.Exceed(fmt.Sprintf("the loop of %s was stopped "+format, strings.Join(r.Loop.Names, ", "), limit))
+		return nil, false
+	}
+	switch origin = cause.origin; {
+	case int(cause.depth-origin.depth)+1 >= engine.limits.FeedbackDepth:
+		return stop("at a depth of %d", engine.limits.FeedbackDepth)
+	case int(origin.offspring) >= engine.limits.FeedbackEvents:
+		return stop("after %d events from one", engine.limits.FeedbackEvents)
+	}
+	return origin, true
+}
+
+// build returns nil if an attribute's expression fails.
+func (r *rule) build(d *derivation) *event.Event {
+	output := &r.lane.output
+	e := output.NewEvent(d.Type, d.width)
+	for _, a := range d.Assignments {
+		attribute := &d.Type.Attributes[a.Slot]
+		v, err := a.Value.Eval(&r.env)
+		if err == nil {
+			v, err = attribute.Convert(v, r.lane.engine.network.Time.Zone)
+		}
+		if err != nil {
+			r.Fail(d.Type.Name+"."+attribute.Name, err)
+			return nil
+		}
+		e.Set(a.Slot, output.Keep(v))
+	}
+	now := event.DateValue(r.env.Now)
+	if _, ok := e.Time(); !ok {
+		e.Set(event.OccurrenceSlot, now)
+	}
+	e.Set(event.DetectionSlot, now)
+	return e
+}
+
+// publish gives an event its id and its place in the order.
+func (r *rule) publish(e *event.Event, d *derivation, p *window.Partition, origin *step) {
+	l, cause := r.lane, r.lane.cause
+	s := l.steps.New()
+	*s = step{
+		event: e, id: derivedID(r.name, l.causeID(), r.ordinal, p),
+		time: cause.time, input: cause.input, timer: cause.timer,
+		parent: cause, depth: cause.depth + 1, rule: int32(r.Index), ordinal: r.ordinal,
+		origin: origin,
+	}
+	if d.loops {
+		if origin == nil {
+			s.origin = s
+		}
+		s.origin.offspring++
+	}
+	e.Set(d.Type.IDSlot, event.BorrowedString(appendID(l.output.NewText(idLength), s.id)))
+	r.ordinal++
+	r.counts.Derived++
+	l.derived = append(l.derived, s)
+	if d.fedBack {
+		l.feedback = append(l.feedback, s)
+	}
+}

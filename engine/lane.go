@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/portent-cep/portent/contexts"
+	"github.com/portent-cep/portent/engine/internal/plan"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// lane runs one unit on one shard, and owns all its state there. It takes steps
+// from three sources, each in serial order: deliveries, its own feedback and its timers.
+type lane struct {
+	engine *Engine
+	unit   *unit
+	shard  int
+
+	// rules follows the unit's order; tracked leaves out those that have no windows.
+	rules, tracked []*rule
+	groups         []*group
+	states         mem.Arena
+	// due is no later than the first timer.
+	due int64
+
+	outboxes   [][]delivery
+	routedKeys []byte
+	hashes     []uint64
+
+	// cause is the step in hand, and now and input are those of the last step.
+	cause    *step
+	now      int64
+	input    uint64
+	env      expression.Env
+	keyText  []byte
+	feedback []*step
+	stamps   stamper
+
+	// What the round has made so far.
+	derived []*step
+	faults  []laneFault
+	fired   int
+	steps   mem.Pool[step]
+	firings mem.Pool[firing]
+	output  event.Keeper
+}
+
+// group is a plan's group on one lane.
+type group struct {
+	keyer *window.Keyer
+	store window.Store
+}
+
+func newLane(e *Engine, u *unit, shard, shards int) *lane {
+	l := &lane{engine: e, unit: u, shard: shard, due: window.Never, now: beforeAll, outboxes: make([][]delivery, shards)}
+	l.env.Events = mem.Padded[*event.Event](1)
+	l.stamps.shared = shards > 1
+	for _, planned := range u.Rules {
+		r := newRule(l, planned)
+		l.rules, e.rules[r.Index] = append(l.rules, r), append(e.rules[r.Index], r)
+		if !r.Windowless {
+			l.tracked = append(l.tracked, r)
+		}
+	}
+	for _, planned := range u.Groups {
+		l.addGroup(planned)
+	}
+	e.lanes = append(e.lanes, l)
+	return l
+}
+
+func (l *lane) addGroup(planned *plan.Group) {
+	var members []*rule
+	var leases []window.Lease
+	for _, r := range l.tracked {
+		if slices.Contains(planned.Rules, r.Rule) {
+			spec := r.Spec
+			spec.PerKey = l.engine.limits.WindowsPerKey
+			members, leases = append(members, r), append(leases, window.Lease{Spec: &spec, Tenant: r, Env: &r.env})
+		}
+	}
+	g := &group{planned.Keyer, contexts.NewStore(planned.Keyer, &l.states, leases)}
+	for i, r := range members {
+		r.group, r.tracker = g, g.store.Tracker(i)
+	}
+	l.groups = append(l.groups, g)
+}
+
+func (l *lane) start(startup *step) {
+	l.begin(startup)
+	for _, r := range l.tracked {
+		r.begin()
+		r.tracker.Start()
+	}
+}
+
+// warmBatch is how many keys are fetched from memory at once.
+const warmBatch = 32
+
+// run handles all that was routed to the lane, and the timers due by until.
+func (l *lane) run(until int64) {
+	for _, sender := range l.unit.lanes {
+		for batch := range slices.Chunk(sender.outboxes[l.shard], warmBatch) {
+			l.warm(batch)
+			for i := range batch {
+				d := &batch[i]
+				if l.due <= d.step.time || len(l.feedback) > 0 {
+					l.catchUp(d.step.time, d.step)
+				}
+				l.offer(d)
+			}
+		}
+	}
+	l.catchUp(until, nil)
+}
+
+func (l *lane) warm(batch []delivery) {
+	if l.unit.keyer == nil {
+		return
+	}
+	l.hashes = l.hashes[:0]
+	for i := range batch {
+		l.hashes = append(l.hashes, batch[i].hash)
+	}
+	for _, g := range l.groups {
+		g.store.Warm(l.hashes)
+	}
+}
+
+// catchUp handles the feedback and the timers that come before next, which may be nil.
+func (l *lane) catchUp(until int64, next *step) {
+	for {
+		if len(l.feedback) > 0 {
+			d := delivery{step: l.feedback[0]}
+			if next != nil && next.compare(d.step) < 0 {
+				return
+			}
+			l.feedback = l.feedback[1:]
+			l.offer(&d)
+			continue
+		}
+		r := l.firstTimer(until)
+		if r == nil || next != nil && next.timer != nil && r.due == next.time && next.timer.compare(&r.timer) < 0 {
+			return
+		}
+		l.fire(r)
+	}
+}
+
+func (l *lane) begin(cause *step) {
+	l.cause, l.now, l.input = cause, cause.time, cause.input
+	l.stamps.begin()
+}
+
+// offer gives an event to each rule that reads its type.
+func (l *lane) offer(d *delivery) {
+	l.begin(d.step)
+	var selected *group
+	var unkeyed error
+	for _, position := range l.unit.Takers(d.step.event.Type()) {
+		r := l.rules[position]
+		r.begin()
+		r.counts.Events++
+		if r.Windowless {
+			r.TakePart(&r.nowhere)
+			continue
+		}
+		if r.group != selected {
+			selected, unkeyed = r.group, l.selectKey(r.group, d)
+		}
+		if unkeyed != nil {
+			r.Unkeyed(unkeyed)
+		} else {
+			r.tracker.Handle(d.step.event)
+		}
+	}
+}
+
+func (l *lane) selectKey(g *group, d *delivery) error {
+	if d.keyed {
+		g.store.Select(d.key, d.hash)
+		return nil
+	}
+	l.env.Now, l.env.Events[0], l.keyText = l.now, d.step.event, l.keyText[:0]
+	key, err := g.keyer.Of(&l.env, &l.keyText)
+	if err == nil {
+		g.store.Select(key, key.Hash())
+	}
+	return err
+}
+
+// parts counts the things that take memory.
+func (l *lane) parts() (n int) {
+	for _, r := range l.tracked {
+		n += r.tracker.Census().Parts
+	}
+	return n
+}
+
+func (l *lane) endRound() {
+	l.derived, l.faults, l.fired = l.derived[:0], l.faults[:0], 0
+	l.steps.Reset()
+	l.firings.Reset()
+}

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// pace bounds a round: to so many inputs, and so many pulses of time. A round's
+// derived events are all in memory at once, so the pace follows how many there were.
+type pace int64
+
+const (
+	firstPace pace = 16
+	maxPace   pace = 16 << 10
+	// roundWork is about how many derived events and timers a round should have.
+	roundWork = 32 << 10
+)
+
+func (p pace) after(work int) pace { return max(1, min(p*roundWork/pace(work+1), 2*p, maxPace)) }
+
+// catchUp handles the ready inputs, and the timers up to the watermark.
+func (e *Engine) catchUp(emit Emit) error {
+	ready, watermark := e.intake.ready, e.intake.watermark
+	e.intake.ready = ready[:0]
+	if !e.started && len(ready) > 0 {
+		e.start(ready[0].time)
+	}
+	for len(ready) > 0 || e.nextDue() <= watermark {
+		n, until := e.cut(ready, watermark)
+		if err := e.round(ready[:n], until, emit); err != nil {
+			return err
+		}
+		ready = ready[n:]
+	}
+	return nil
+}
+
+func (e *Engine) start(at int64) {
+	e.started, e.startup = true, at
+	startup := &step{time: at}
+	for _, l := range e.lanes {
+		l.start(startup)
+	}
+}
+
+// cut returns how many inputs the next round takes, and the time at which it ends.
+func (e *Engine) cut(ready []step, watermark int64) (n int, until int64) {
+	n, until = len(ready), watermark
+	if n > int(e.pace) {
+		n, until = int(e.pace), ready[e.pace-1].time
+	}
+	if e.plan.Pulse == window.Never {
+		return n, until
+	}
+	from := e.nextDue()
+	if n > 0 {
+		from = min(from, ready[0].time)
+	}
+	until = min(until, from+int64(e.pace)*e.plan.Pulse-1)
+	return sort.Search(n, func(i int) bool { return ready[i].time > until }), until
+}
+
+// round takes some inputs, and the timers due by until, through every level.
+func (e *Engine) round(inputs []step, until int64, emit Emit) error {
+	e.inputs = e.inputs[:0]
+	for i := range inputs {
+		e.inputs = append(e.inputs, &inputs[i])
+	}
+	var derived []*step
+	for _, level := range e.levels {
+		fresh, err := level.run(merge(e.inputs, derived), until, e.workers)
+		if err != nil {
+			return err
+		}
+		derived = merge(derived, fresh)
+	}
+	events := make([]*epn.Event, len(derived))
+	for i, s := range derived {
+		events[i] = (*epn.Event)(s.event)
+	}
+	e.faults.collect(e.lanes)
+	work, parts := len(derived), 0
+	for _, l := range e.lanes {
+		work, parts = work+l.fired, parts+l.parts()
+		l.endRound()
+	}
+	e.pace = e.pace.after(work)
+	if len(events) > 0 {
+		if err := emit(events); err != nil {
+			return err
+		}
+	}
+	if parts > e.limits.Windows {
+		return fmt.Errorf("more than %d windows and partitions are open, most of them in rule %s", e.limits.Windows, e.largestRule())
+	}
+	return nil
+}
+
+func (e *Engine) largestRule() string {
+	parts := func(copies []*rule) (n int) {
+		for _, r := range copies {
+			n += r.census().Parts
+		}
+		return n
+	}
+	return slices.MaxFunc(e.rules, func(a, b []*rule) int { return parts(a) - parts(b) })[0].Name
+}

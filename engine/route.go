@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"github.com/portent-cep/portent/engine/internal/plan"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// unit is a plan's unit with its lanes: one for each shard, or just one if it cannot be split.
+type unit struct {
+	*plan.Unit
+	lanes []*lane
+	// keyer is set if all the rules that have windows have the same key.
+	keyer *window.Keyer
+}
+
+func newUnit(e *Engine, planned *plan.Unit, shards int) *unit {
+	u := &unit{Unit: planned}
+	if u.Spread == plan.OneShard {
+		shards = 1
+	}
+	if u.Spread == plan.ByKey || len(u.Groups) == 1 {
+		u.keyer = u.Groups[0].Keyer
+	}
+	for shard := range shards {
+		u.lanes = append(u.lanes, newLane(e, u, shard, shards))
+	}
+	return u
+}
+
+// shardOf scales the upper half of a hash to the number of lanes.
+func (u *unit) shardOf(hash uint64) int { return int(hash >> 32 * uint64(len(u.lanes)) >> 32) }
+
+// delivery is an event on its way to a lane. If keyed is not set, the lane works out the key.
+type delivery struct {
+	step  *step
+	key   window.Key
+	keyed bool
+	hash  uint64
+}
+
+// route sorts the lane's stretch of a stream into its outboxes, one for each lane
+// of the unit. Read in the order of their senders, a lane's deliveries are in order.
+func (l *lane) route(stream []*step) {
+	u, lanes := l.unit, len(l.outboxes)
+	for i := range l.outboxes {
+		l.outboxes[i] = l.outboxes[i][:0]
+	}
+	l.routedKeys = l.routedKeys[:0]
+	for _, s := range stream[len(stream)*l.shard/lanes : len(stream)*(l.shard+1)/lanes] {
+		if len(u.Takers(s.event.Type())) == 0 {
+			continue
+		}
+		d, to := delivery{step: s}, l.shard
+		if u.keyer != nil {
+			l.env.Now, l.env.Events[0] = s.time, s.event
+			// An event without a key touches no state, so any lane can count it.
+			if key, err := u.keyer.Of(&l.env, &l.routedKeys); err == nil {
+				d.key, d.keyed, d.hash = key, true, key.Hash()
+				to = u.shardOf(d.hash)
+			}
+		}
+		l.outboxes[to] = append(l.outboxes[to], d)
+	}
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"github.com/portent-cep/portent/engine/internal/plan"
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/window"
+	"github.com/portent-cep/portent/internal/wire"
+)
+
+// rule is one rule on one lane. It stands between the tracker, whose tenant it is,
+// and the agent, and applies the filters and the policies that all kinds share.
+type rule struct {
+	*plan.Rule
+	lane    *lane
+	group   *group
+	tracker window.Tracker
+	agent   agent.Agent
+	env     expression.Env
+
+	// For the step in hand: the operands whose filters it passed, once that is known,
+	// and how much the rule has opened and derived.
+	filtered        bool
+	passed          uint32
+	opened, ordinal uint32
+
+	// due is no later than the first timer, and timer is what the tracker last said.
+	due   int64
+	timer firing
+
+	counts RuleStats
+	heard  complaints
+
+	// name is a hash of the network's name and the rule's.
+	name        id
+	contextual  []contextVariable
+	derivations []derivation
+	// nowhere is the partition of a rule without windows.
+	nowhere window.Partition
+}
+
+func newRule(l *lane, planned *plan.Rule) *rule {
+	r := &rule{Rule: planned, lane: l, due: window.Never, timer: firing{rule: planned.Index}}
+	r.name = hashOf(r.Name, hashOf(l.engine.network.Name, id{}))
+	r.nowhere.State = new(mem.Ref)
+	names := r.Logic.Names()
+	// A terminator's condition may read two events, and a trend has a group beyond its operands'.
+	r.env.Events = mem.Padded[*event.Event](max(2, len(r.Operands)))
+	r.env.Groups = mem.Padded[[]*event.Event](len(names.Groups))
+	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
+	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
+	r.agent = r.Logic.New(agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}, r.Reads())
+	r.prepareDerivations()
+	return r
+}
+
+func (r *rule) begin() { r.env.Now, r.filtered, r.opened, r.ordinal = r.lane.now, false, 0, 0 }
+
+// Open stamps something that opens.
+func (r *rule) Open(o *window.Opening) {
+	l := r.lane
+	l.stamps.stamp(&o.Stamp, l.cause, r.opened)
+	o.Opener = l.causeID().Lo
+	r.opened++
+}
+
+// TakePart offers the event in hand to a partition.
+func (r *rule) TakePart(p *window.Partition) {
+	if *p.State == agent.Spent {
+		return
+	}
+	e := r.lane.cause.event
+	if !r.filtered {
+		r.filtered, r.passed = true, r.filter(e)
+	}
+	if r.passed == 0 || !r.agent.Enter(p.State, e, r.passed) || r.Deferred || !r.evaluate(p) {
+		return
+	}
+	if r.Single {
+		r.Drop(*p.State)
+		*p.State = agent.Spent
+	} else {
+		r.agent.Consume(p.State)
+	}
+}
+
+// filter returns the set of operands that an event enters.
+func (r *rule) filter(e *event.Event) (passed uint32) {
+	r.env.Events[0] = e
+	for i := range r.Operands {
+		if o := &r.Operands[i]; o.Type == e.Type() && (o.Filter == nil || r.holds(o.Filter, "filter of ", o.Name)) {
+			passed |= 1 << i
+		}
+	}
+	return passed
+}
+
+// holds tests a condition. One that fails is counted, and does not hold.
+func (r *rule) holds(condition *expression.Program, part, of string) bool {
+	ok, err := condition.Test(&r.env)
+	if err != nil {
+		r.Fail(part+of, err)
+	}
+	return ok && err == nil
+}
+
+// Finish evaluates a partition whose window has ended.
+func (r *rule) Finish(p *window.Partition) { r.evaluate(p) }
+
+func (r *rule) evaluate(p *window.Partition) (matched bool) {
+	matches := r.agent.Evaluate(*p.State)
+	if matches > 0 {
+		r.counts.Matches += int64(matches)
+		r.derive(p, matches)
+	}
+	return matches > 0
+}
+
+// Drop frees a state.
+func (r *rule) Drop(state mem.Ref) {
+	if state != 0 && state != agent.Spent {
+		r.agent.Drop(state)
+	}
+}
+
+// A saved state begins with one of these.
+const (
+	emptyState = iota
+	spentState
+	agentState
+)
+
+// SaveState writes a partition's state.
+func (r *rule) SaveState(state mem.Ref, w *wire.Writer) {
+	switch state {
+	case 0:
+		w.Uint(emptyState)
+	case agent.Spent:
+		w.Uint(spentState)
+	default:
+		w.Uint(agentState)
+		r.agent.Save(state, w)
+	}
+}
+
+// LoadState reads what SaveState wrote.
+func (r *rule) LoadState(from *wire.Reader) mem.Ref {
+	switch from.Below(agentState + 1) {
+	case spentState:
+		return agent.Spent
+	case agentState:
+		return r.agent.Load(from)
+	}
+	return 0
+}

@@ -1,0 +1,66 @@
+package engine
+
+import "github.com/portent-cep/portent/internal/window"
+
+// Stats counts what the engine has done since New or Restore, and what it holds.
+type Stats struct {
+	// Events counts all that Apply was given, and Late the late ones among them.
+	Events, Late int64
+	// Held counts the events that are waiting out the lateness.
+	Held int
+	// Keys counts the keys for which anything is open.
+	Keys  int
+	Rules []RuleStats
+}
+
+// RuleStats is one rule's part of Stats.
+type RuleStats struct {
+	Name string
+	// Events counts those of the rule's operands, initiators and terminators.
+	Events, Matches, Derived int64
+	// Failures counts failed expressions, NoKey the events among them that were skipped for want of a key.
+	Failures, NoKey int64
+	// OverLimit counts what was left undone because of a limit.
+	OverLimit int64
+	// Windows counts the open windows and panes, and Timers the pending timers.
+	Windows, Timers int
+}
+
+// Stats returns the current counts, with the rules in the order of epas.
+func (e *Engine) Stats() Stats {
+	stats := Stats{Events: e.intake.events, Late: e.intake.late, Held: len(e.intake.held)}
+	for _, l := range e.lanes {
+		for _, g := range l.groups {
+			stats.Keys += g.store.Keys()
+		}
+	}
+	for _, copies := range e.rules {
+		total := RuleStats{Name: copies[0].Name}
+		for _, r := range copies {
+			total.add(r.counts, r.census())
+		}
+		if copies[0].Endless && e.started {
+			total.Windows = 1 // however it is run
+		}
+		stats.Rules = append(stats.Rules, total)
+	}
+	return stats
+}
+
+func (s *RuleStats) add(counts RuleStats, census window.Census) {
+	s.Events += counts.Events
+	s.Matches += counts.Matches
+	s.Derived += counts.Derived
+	s.Failures += counts.Failures
+	s.NoKey += counts.NoKey
+	s.OverLimit += counts.OverLimit
+	s.Windows += census.Windows
+	s.Timers += census.Timers
+}
+
+func (r *rule) census() window.Census {
+	if r.Windowless {
+		return window.Census{}
+	}
+	return r.tracker.Census()
+}
