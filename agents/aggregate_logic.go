@@ -29,7 +29,7 @@ var aggregateKind = &agent.Kind{
 	Partitioned: true,
 	Fields: []document.Field{
 		{
-			Name: "computedVariables", Form: document.List, Doc: "The variables, each a double.",
+			Name: "computedVariables", Form: document.List, Vital: true, Max: 1000, Doc: "The variables, each a double.",
 			Fields: []document.Field{
 				{Name: "name", Form: document.Text, Required: true, Doc: "The name by which expressions read it."},
 				{
