@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,12 +28,14 @@ type Document struct {
 	errors, warnings int
 	// concealed lists the parts of the text that no excerpt may show.
 	concealed []span
-	// compared counts the names that Hint has tried.
+	// compared counts the work that Nearest has done.
 	compared int
 }
 
 // span is a range of bytes in a document's text.
 type span struct{ from, to int }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Read parses source and checks it against root, which describes an Object.
 func Read(source []byte, root *Field) *Document {
@@ -46,7 +49,7 @@ func Read(source []byte, root *Field) *Document {
 		d.reportf(nil, span{}, false, "the file is not text: %v", err)
 		return d
 	}
-	d.text = string(text)
+	d.text = lineEnds.Replace(string(text))
 	if d.Root = parse(d); d.Root != nil {
 		d.Root.field = root
 		d.Root.checkValue()

@@ -74,7 +74,7 @@ func (d *Document) back(at, n int) (to, steps int) {
 func (d *Document) forth(at, n int) (to int, more bool) {
 	for ; at < len(d.text) && d.text[at] != '\n'; n-- {
 		if n == 0 {
-			return at, d.text[at] != '\r'
+			return at, true
 		}
 		_, size := utf8.DecodeRuneInString(d.text[at:])
 		at += size

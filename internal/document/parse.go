@@ -25,7 +25,10 @@ func parse(d *Document) *Node {
 	if !p.value(root, 0) {
 		return nil
 	}
-	if p.skipSpace(root); !p.atEnd() {
+	if p.skipSpace(root); p.peek() == '{' {
+		p.fail(root, p.word(), "a second JSON object starts here; a file of rules has one, and a file of events has many")
+		return nil
+	} else if !p.atEnd() {
 		p.fail(root, p.word(), "there is more text after the end of the JSON; look for a bracket that closes too early")
 		return nil
 	}
@@ -134,6 +137,8 @@ func (p *parser) expected(n *Node, what string) bool {
 		return p.fail(n, spot, "expected %s, but the file ends", what)
 	case r == 0 || r == utf8.RuneError && size == 1:
 		return p.fail(n, spot, notUTF8)
+	case invisible(r):
+		return p.fail(n, spot, "JSON does not allow the invisible character %U, which comes with pasted text; type a plain space", r)
 	case r == '\'':
 		return p.fail(n, spot, "JSON needs double quotes, not single ones")
 	case strings.ContainsRune("“”„‘’«»", r):
@@ -141,6 +146,8 @@ func (p *parser) expected(n *Node, what string) bool {
 	}
 	return p.fail(n, spot, "expected %s, found %s", what, Quote(p.text[spot.from:spot.to]))
 }
+
+func invisible(r rune) bool { return unicode.In(r, unicode.Z, unicode.Cf) }
 
 const notUTF8 = "this is not UTF-8 text; save the file as UTF-8"
 
@@ -152,7 +159,7 @@ func (p *parser) fail(n *Node, at span, format string, args ...any) bool {
 // skipSpace also skips comments, reporting each.
 func (p *parser) skipSpace(within *Node) {
 	for {
-		rest := strings.TrimLeft(p.text[p.at:], " \t\r\n")
+		rest := strings.TrimLeft(p.text[p.at:], " \t\n")
 		p.at = len(p.text) - len(rest)
 		opener, closer := "", "\n"
 		switch {

@@ -101,7 +101,7 @@ func (d *Document) Nearest(name string, known iter.Seq[string]) (string, bool) {
 		return "", false
 	}
 	candidates := slices.Sorted(known)
-	d.compared += len(candidates)
+	d.compared += len(candidates) * (1 + len(name)/16)
 	return spelling.Nearest(name, candidates)
 }
 

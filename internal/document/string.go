@@ -13,7 +13,7 @@ func (p *parser) quoted(n *Node) (text string, whole span, ok bool) {
 	for p.at++; p.peek() != '"'; {
 		r, size, valid := character(p.text[p.at:])
 		switch spot, first := (span{p.at, p.at + size}), p.peek(); {
-		case p.atEnd() || first == '\n' || first == '\r':
+		case p.atEnd() || first == '\n':
 			return "", spot, p.unclosed(n, span{start, p.at})
 		case first == '\\':
 			if !valid && !misescaped {

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -108,13 +109,20 @@ func (r *ruleReader) assign(d *model.Derivation, member *document.Node, names ex
 	switch {
 	case !declared:
 		member.KeyWarnf("%s has no attribute %s, so this expression is ignored%s",
-			d.Type.Name, document.Quote(member.Key()), r.doc.Hint(member.Key(), slices.Values(d.Type.Names())))
+			d.Type.Name, document.Quote(member.Key()), r.doc.Hint(member.Key(), attributeNames(d.Type)))
 	case slices.Contains(stamped, member.Key()):
 		member.KeyWarnf("the engine sets %s, so this expression is ignored", member.Key())
 	default:
 		if value := r.Value(member, names); value != nil {
 			warnOfArray(member, &d.Type.Attributes[slot], value)
 			d.Assignments = append(d.Assignments, model.Assignment{Slot: slot, Value: value})
+		}
+	}
+}
+
+func attributeNames(t *event.Type) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := 0; i < len(t.Attributes) && yield(t.Attributes[i].Name); i++ {
 		}
 	}
 }

@@ -93,7 +93,7 @@ func (l *loader) readAttribute(node *document.Node) event.Attribute {
 func (l *loader) readDefault(node *document.Node, a *event.Attribute) event.Value {
 	c := compiler{loader: l}
 	program, problems := c.compile(node, expression.Names{})
-	if len(problems) > 0 && a.Kind == event.String && !strings.ContainsAny(node.Text(), `'"(`) {
+	if program == nil && len(problems) > 0 && a.Kind == event.String && !strings.ContainsAny(node.Text(), `'"(`) {
 		node.Errorf("a default is an expression, so text needs quotes of its own: %s", document.Quote("'"+node.Text()+"'"))
 		return event.Value{}
 	}
