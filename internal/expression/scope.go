@@ -74,6 +74,11 @@ type Env struct {
 	Variables []event.Value
 	// AtMost gives the probability that an Uncertain variable is at most x.
 	AtMost func(variable int, x float64) float64
+
+	// stack holds the arguments of the calls under way, so that a call allocates nothing.
+	stack []event.Value
+	// spent counts the bytes that the evaluation under way has built.
+	spent int
 }
 
 // Read is one thing that a Program reads.
