@@ -1,0 +1,164 @@
+package codec
+
+import (
+	"slices"
+
+	"github.com/portent-cep/portent/internal/event"
+)
+
+// maxShapes bounds the guesses at one record.
+const maxShapes = 12
+
+// shape is a record that parse accepted, with its values cut out. A producer writes
+// record after record in the same few shapes, and a record that has the same text
+// around valid values is valid, of the same type, with its attributes in the same
+// places. So following a shape needs no look-up of names and no check of structure.
+type shape struct {
+	typ   *event.Type
+	steps []step
+	// tail follows the last value.
+	tail string
+	// width is how many slots an event needs.
+	width    int
+	counters []*int64
+	// text holds the leads and the tail.
+	text []byte
+}
+
+// step is one value and the text that leads up to it.
+type step struct {
+	lead string
+	// shortcut is the attribute's kind if the usual form of its values is read inline.
+	shortcut    event.Kind
+	notNull     bool
+	slot, depth int
+}
+
+// learn keeps the shape of the record that parse has just accepted. Once there is
+// no room it replaces the last, which keeps the common shapes however many rare
+// ones pass.
+func (d *Decoder) learn() {
+	if len(d.shapes) < maxShapes {
+		d.shapes = append(d.shapes, &shape{})
+	}
+	s, w, data := d.shapes[len(d.shapes)-1], &d.walk, d.scan.data
+	s.typ, s.width, s.steps = w.Type, event.DetectionSlot+1, s.steps[:0]
+	s.counters = append(s.counters[:0], d.counters...)
+	s.text = slices.Grow(s.text[:0], len(data))
+	keep := func(text string) string {
+		s.text = append(s.text, text...)
+		return borrow(s.text[len(s.text)-len(text):])
+	}
+	from := 0
+	for _, h := range w.holes {
+		next := step{lead: keep(data[from:h.start]), notNull: h.notNull, slot: h.slot, depth: h.depth}
+		if h.slot != noSlot {
+			next.shortcut = d.shortcut(&w.Attributes[h.slot])
+		}
+		s.steps, s.width, from = append(s.steps, next), max(s.width, h.slot+1), h.end
+	}
+	s.tail = keep(data[from:])
+}
+
+func (d *Decoder) shortcut(a *event.Attribute) event.Kind {
+	if a.Dimension > 0 || a.Kind == event.Date && d.settings.PatternForNumbers {
+		return event.Absent
+	}
+	return a.Kind
+}
+
+// follow returns nil if the record has another shape, or any fault: parse words those.
+func (d *Decoder) follow(s *shape) []event.Value {
+	mark, warnings := d.values, len(d.Warnings)
+	values := d.take(s.width)
+	if !d.fill(s, values) {
+		if cap(d.values) != cap(mark) {
+			mark = d.values[:0]
+		}
+		d.values, d.Warnings = mark, d.Warnings[:warnings]
+		return nil
+	}
+	count(s.counters)
+	return values
+}
+
+// fill is where the time goes.
+func (d *Decoder) fill(s *shape, values []event.Value) bool {
+	data, i := d.scan.data, 0
+	for k := range s.steps {
+		st := &s.steps[k]
+		start := i + len(st.lead)
+		if start >= len(data) || data[i:start] != st.lead {
+			return false
+		}
+		switch st.shortcut {
+		case event.String:
+			if data[start] == '"' {
+				if end := skipPlain(data, start+1); end < len(data) && data[end] == '"' {
+					values[st.slot], i = event.StringValue(data[start+1:end]), end+1
+					continue
+				}
+			}
+		case event.Int:
+			if n, end := addDigits(0, data, start); isPlainInteger(data, start, end) {
+				values[st.slot], i = event.IntValue(int64(n)), end
+				continue
+			}
+		case event.Date:
+			if n, end := addDigits(0, data, start); isPlainInteger(data, start, end) && n <= event.MaxDate {
+				values[st.slot], i = event.DateValue(int64(n)), end
+				continue
+			}
+		case event.Double:
+			if x, end := plainDouble(data, start); end != failed {
+				values[st.slot], i = event.DoubleValue(x), end
+				continue
+			}
+		}
+		if i = d.fillAny(s.typ, st, start, values); i == failed {
+			return false
+		}
+	}
+	return data[i:] == s.tail
+}
+
+// fillAny reads a value in any form, and returns its end.
+func (d *Decoder) fillAny(t *event.Type, st *step, start int, values []event.Value) int {
+	end := d.scan.value(start, st.depth)
+	if end == failed || st.slot == noSlot {
+		return end
+	}
+	a := &t.Attributes[st.slot]
+	v, err := d.fromJSON(a, a.Dimension, start, end)
+	if err != nil || st.notNull && v.Is(event.Null) {
+		return failed
+	}
+	values[st.slot] = v
+	return end
+}
+
+// isPlainInteger reports whether a run of digits is a whole JSON number that fits an int64.
+func isPlainInteger(data string, start, end int) bool {
+	return uint(end-start-1) < 18 && end < len(data) && data[end] != '.' && data[end]|0x20 != 'e' &&
+		(data[start] != '0' || end == start+1)
+}
+
+// plainDouble reads a JSON number of up to 15 digits without a sign or an exponent.
+// Both terms of its division are exact, so the quotient is correctly rounded.
+func plainDouble(data string, start int) (x float64, end int) {
+	n, point := addDigits(0, data, start)
+	if point == start || point == len(data) || data[start] == '0' && point > start+1 {
+		return 0, failed
+	}
+	end, decimals := point, 0
+	if data[point] == '.' {
+		n, end = addDigits(n, data, point+1)
+		if decimals = end - point - 1; decimals == 0 {
+			return 0, failed
+		}
+	}
+	if point-start+decimals > 15 || end == len(data) || data[end]|0x20 == 'e' {
+		return 0, failed
+	}
+	return float64(int64(n)) / exactPowers[decimals], end
+}
