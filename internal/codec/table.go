@@ -28,10 +28,8 @@ type Table struct {
 	Origin string
 	// Padding is how many empty fields a row may have after its columns.
 	Padding int
-	// NameColumn holds each event's type. With NameOptional, a value there that is no
-	// type's name is taken for none.
-	NameColumn   int
-	NameOptional bool
+	// NameColumn holds each event's type.
+	NameColumn int
 }
 
 // Fold reduces a name to its letters and digits, in lower case.
@@ -120,7 +118,7 @@ func (d *Decoder) CSV(t *Table, record []byte) (event.Event, error) {
 		return event.Event{}, err
 	}
 	name := ""
-	if t.NameColumn != NoColumn && (!t.NameOptional || d.settings.Types.Lookup(fields[t.NameColumn]) != nil) {
+	if t.NameColumn != NoColumn {
 		name = fields[t.NameColumn]
 	}
 	b, err := d.typeNamed(name)
@@ -138,7 +136,7 @@ func (d *Decoder) CSV(t *Table, record []byte) (event.Event, error) {
 			if values[slot], err = d.field(&b.Attributes[slot], fields[i]); err != nil {
 				return event.Event{}, err
 			}
-		} else if fields[i] != "" && (i != t.NameColumn || name == "") {
+		} else if fields[i] != "" && i != t.NameColumn {
 			d.counters = append(d.counters, l.unknownCounter(t, b, i))
 		}
 	}

@@ -1,67 +1,114 @@
 // Package source turns a stream of bytes, in any input format, into batches of events.
+//
+// One goroutine cuts the stream into records and copies them into batches. A goroutine
+// for each core decodes batches, and Next hands them over in their first order. Only
+// a few batches are under way at once, so a slow caller slows the reading.
 package source
 
 import (
+	"fmt"
 	"io"
+	"runtime"
+	"sync"
 
-	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/codec"
 	"github.com/portent-cep/portent/internal/model"
 )
 
-// Options are what the user said about the input. Empty fields fall back on the
-// file's name, its contents and the network's producers.
-type Options struct {
-	// Format is jsonl, json, csv or tag.
-	Format    string
-	EventType string
-	Columns   []string
-	// DateFormat is a Java SimpleDateFormat pattern.
-	DateFormat string
+// maxDecoders is more than the one goroutine that cuts records can keep busy.
+const maxDecoders = 16
+
+// Reader decodes ahead of its caller, on all cores. It is not safe for concurrent use.
+type Reader struct {
+	plan *plan
+	// Each batch goes into both ordered and work, and comes back by spares.
+	ordered, work, spares chan *Batch
+	// err is set before ordered is closed.
+	err       error
+	closed    chan struct{}
+	closeOnce sync.Once
+
+	tally Tally
+	// said has the topics of the warnings so far.
+	said     map[string]bool
+	anyTimed bool
 }
 
-// Check refuses options that cannot suit the network: a wrong call.
-func (o Options) Check(network *model.Network) error { panic("todo") }
-
-// Reader decodes ahead of its caller, on all cores.
-type Reader struct{}
-
-// NewReader starts reading input, whose file is called name, or "-". The error
-// says why the input as a whole cannot be read.
+// NewReader starts reading input, whose file is called name, or "-". It waits for as
+// much of the input as shows its format. The error says why the input as a whole
+// cannot be read.
 func NewReader(name string, input io.Reader, network *model.Network, options Options) (*Reader, error) {
-	panic("todo")
+	if err := options.Check(network); err != nil {
+		return nil, err
+	}
+	j := &job{Options: options, name: name, network: network, in: newWindow(input)}
+	plan, err := j.plan()
+	if err != nil {
+		if j.in.failed() {
+			err = j.in.err
+		}
+		return nil, err
+	}
+	decoders := min(runtime.GOMAXPROCS(0), maxDecoders)
+	ahead := decoders + 1
+	r := &Reader{
+		plan:    plan,
+		ordered: make(chan *Batch, ahead),
+		work:    make(chan *Batch, ahead+1),
+		spares:  make(chan *Batch, ahead+2),
+		closed:  make(chan struct{}),
+		tally:   codec.NewTally(),
+		said:    map[string]bool{},
+	}
+	go r.feed(j.in)
+	for range decoders {
+		go r.decodeBatches()
+	}
+	return r, nil
 }
 
-// Batch is the next stretch of the input.
-type Batch struct {
-	// Events borrow the batch's memory, until Release. Lines has the line of each.
-	Events []event.Event
-	Lines  []int
-	// Refused lists the records that gave no event.
-	Refused []Refusal
-	// Warnings are said once for a whole input, such as a title row that was skipped.
-	Warnings []string
+// Next returns the next batch in the input's order, and io.EOF after the last. If the
+// input fails, it returns the whole records before the failure, then the error.
+func (r *Reader) Next() (*Batch, error) {
+	b, ok := <-r.ordered
+	switch {
+	case ok:
+		<-b.decoded
+	case len(r.plan.warnings) > 0:
+		b = r.newBatch()
+	default:
+		return nil, r.err
+	}
+	b.decoder.MoveCounts(r.tally)
+	b.Warnings, r.plan.warnings = r.plan.warnings, nil
+	for _, w := range b.decoder.Warnings {
+		if !r.said[w.Topic] {
+			r.said[w.Topic] = true
+			b.Warnings = append(b.Warnings, w.Text)
+		}
+	}
+	r.checkFirstTime(b)
+	return b, nil
 }
 
-// Refusal is a bad record.
-type Refusal struct {
-	Line  int
-	Cause string
+// checkFirstTime warns of a time that is January 1970 in milliseconds, but between
+// 2001 and 2096 in seconds.
+func (r *Reader) checkFirstTime(b *Batch) {
+	for i := 0; i < len(b.Events) && !r.anyTimed; i++ {
+		var ms int64
+		if ms, r.anyTimed = b.Events[i].Time(); r.anyTimed && 1e9 <= ms && ms < 4e9 {
+			b.Warnings = append(b.Warnings, fmt.Sprintf(
+				"line %d: OccurrenceTime %d is read as milliseconds, so it is in 1970; if it counts seconds, multiply it by 1000", b.Lines[i], ms))
+		}
+	}
 }
 
-// Next returns the next batch in the input's order, and io.EOF after the last.
-func (r *Reader) Next() (*Batch, error) { panic("todo") }
-
-// Release lets the reader reuse the batch's memory.
-func (b *Batch) Release() { panic("todo") }
-
-// Close stops the reader's goroutines.
-func (r *Reader) Close() { panic("todo") }
+// Close stops the reader's goroutines. It does not wait for a read of the input that
+// is under way; they end when that does.
+func (r *Reader) Close() { r.closeOnce.Do(func() { close(r.closed) }) }
 
 // Tally counts accepted events by "Type.attribute".
-type Tally struct {
-	// Defaulted has the network's own attributes that events left out; Unknown the names that no attribute has.
-	Defaulted, Unknown map[string]int64
-}
+type Tally = codec.Tally
 
-// Tally covers the batches that Next has returned.
-func (r *Reader) Tally() Tally { panic("todo") }
+// Tally covers the batches that Next has returned. Its maps change with each further one.
+func (r *Reader) Tally() Tally { return r.tally }

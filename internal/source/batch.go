@@ -1,0 +1,94 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/portent-cep/portent/internal/codec"
+	"github.com/portent-cep/portent/internal/event"
+)
+
+// A batch is full at either bound. It is large enough to be worth splitting among shards.
+const (
+	batchRecords = 4096
+	batchBytes   = 2 << 20
+)
+
+// Batch is the next stretch of the input.
+type Batch struct {
+	// Events borrow the batch's memory, until Release. Lines has the line of each.
+	Events []event.Event
+	Lines  []int
+	// Refused lists the records that gave no event.
+	Refused []Refusal
+	// Warnings are said once for a whole input, such as a title row that was skipped.
+	Warnings []string
+
+	// text holds the records end to end.
+	text    []byte
+	records []span
+	decoder *codec.Decoder
+	// decoded gets a value when the fields above are ready.
+	decoded chan struct{}
+	spares  chan *Batch
+}
+
+// span is a record in a batch's text, which starts where the one before it ends.
+type span struct {
+	end, line, element int
+	fault              error
+}
+
+// Refusal is a bad record.
+type Refusal struct {
+	Line  int
+	Cause string
+}
+
+// Release lets the reader reuse the batch's memory.
+func (b *Batch) Release() {
+	b.Events, b.Lines, b.Refused, b.Warnings = b.Events[:0], b.Lines[:0], b.Refused[:0], nil
+	b.text, b.records = b.text[:0], b.records[:0]
+	b.decoder.Reset()
+	select {
+	case b.spares <- b:
+	default:
+	}
+}
+
+func (b *Batch) add(r record) (full bool) {
+	b.text = append(b.text, r.text...)
+	b.records = append(b.records, span{len(b.text), r.line, r.element, r.fault})
+	return len(b.records) == batchRecords || len(b.text) >= batchBytes
+}
+
+func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error)) {
+	start, warned := 0, 0
+	for i := range b.records {
+		r := &b.records[i]
+		if r.fault != nil {
+			b.refuse(r, r.fault)
+			continue
+		}
+		if e, err := decode(b.decoder, b.text[start:r.end]); err == nil {
+			b.Events, b.Lines = append(b.Events, e), append(b.Lines, r.line)
+		} else if !errors.Is(err, codec.ErrNoEvent) {
+			b.refuse(r, err)
+		}
+		for start = r.end; warned < len(b.decoder.Warnings); warned++ {
+			w := &b.decoder.Warnings[warned]
+			w.Text = fmt.Sprintf("line %d: %s", r.line, w.Text)
+		}
+	}
+}
+
+func (b *Batch) refuse(r *span, cause error) {
+	refusal := Refusal{Line: r.line, Cause: cause.Error()}
+	if syntax, ok := errors.AsType[*codec.SyntaxError](cause); ok {
+		refusal.Line += syntax.Breaks
+	}
+	if r.element > 0 {
+		refusal.Cause = fmt.Sprintf("element %d: %s", r.element, refusal.Cause)
+	}
+	b.Refused = append(b.Refused, refusal)
+}
