@@ -58,7 +58,7 @@ func (n *Node) checkList() {
 	}
 	var length int64
 	for _, item := range n.children {
-		if !filledIn(item) {
+		if item.blank() || item.shape == object && !slices.ContainsFunc(item.children, filledIn) {
 			continue
 		}
 		if length++; n.field.Max > 0 && length > n.field.Max {
@@ -73,13 +73,7 @@ func (n *Node) checkList() {
 	}
 }
 
-// filledIn reports whether a value holds anything but blanks and brackets.
-func filledIn(n *Node) bool {
-	if n.shape == array || n.shape == object {
-		return slices.ContainsFunc(n.children, filledIn)
-	}
-	return !n.blank()
-}
+func filledIn(n *Node) bool { return !n.blank() && (n.shape != array || len(n.children) > 0) }
 
 func (n *Node) checkInteger() {
 	i, ok := parseInteger(n.text)

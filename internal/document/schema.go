@@ -16,11 +16,18 @@ func Schema(title string, root *Field) map[string]any {
 	s["$schema"] = "http://json-schema.org/draft-07/schema#"
 	s["title"] = title
 	s["allowTrailingCommas"] = true // read by Visual Studio Code
-	s["definitions"] = schema{"absent": schema{"type": []string{"string", "null"}, "pattern": `^\s*$`}}
+	unfilled := schema{"anyOf": []schema{absentSchema, {"type": "array", "maxItems": 0}}}
+	s["definitions"] = schema{
+		"absent":  schema{"type": []string{"string", "null"}, "pattern": `^\s*$`},
+		"skipped": schema{"anyOf": []schema{absentSchema, {"type": "object", "additionalProperties": unfilled}}},
+	}
 	return s
 }
 
-var absentSchema = schema{"$ref": "#/definitions/absent"}
+var (
+	absentSchema  = schema{"$ref": "#/definitions/absent"}
+	skippedSchema = schema{"$ref": "#/definitions/skipped"}
+)
 
 func (f *Field) schema() schema {
 	s := schema{}
@@ -60,8 +67,7 @@ func (f *Field) forms() []schema {
 	case Object:
 		return []schema{objectSchema(f.Fields, f.Others)}
 	case List:
-		empty := schema{"type": "object", "additionalProperties": absentSchema}
-		list := schema{"type": "array", "items": schema{"anyOf": []schema{objectSchema(f.Fields, f.Others), empty, absentSchema}}}
+		list := schema{"type": "array", "items": schema{"anyOf": []schema{objectSchema(f.Fields, f.Others), skippedSchema}}}
 		if f.Max > 0 {
 			list["minItems"], list["maxItems"] = f.Min, f.Max
 		}

@@ -18,8 +18,8 @@ type compiler struct {
 	// excused lists the names whose meaning is in doubt because of an earlier error.
 	// An expression draws no further problem for reading them.
 	excused []string
-	// anyType excuses the names of all event types too.
-	anyType bool
+	// anyType excuses the names of all event types too, and anyName all but functions.
+	anyType, anyName bool
 }
 
 // eventType resolves the type of an event that expressions will read, under alias
@@ -82,8 +82,12 @@ func (c *compiler) compile(at *document.Node, names expression.Names) (*expressi
 // excuses reports whether a problem lies in a dotted name that starts with an excused one.
 func (c *compiler) excuses(text string, p expression.Problem) bool {
 	start := len(strings.TrimRightFunc(text[:min(p.From, len(text))], func(r rune) bool { return r == '.' || inName(r) }))
-	head := text[start : len(text)-len(strings.TrimLeftFunc(text[start:], inName))]
-	return head != "" && (slices.Contains(c.excused, head) || c.anyType && c.types.has(head))
+	rest := strings.TrimLeftFunc(text[start:], inName)
+	head := text[start : len(text)-len(rest)]
+	if head == "" || strings.HasPrefix(rest, "(") {
+		return false
+	}
+	return c.anyName || c.anyType && c.types.has(head) || slices.Contains(c.excused, head)
 }
 
 func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

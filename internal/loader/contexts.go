@@ -155,15 +155,3 @@ func (l *loader) ruleContext(name *document.Node) *model.Context {
 	}
 	return l.contexts.resolve(l.doc, name)
 }
-
-// sound reports whether a context and its parts were all read without an error.
-func (l *loader) sound(c *model.Context) bool {
-	return !l.temporals.partial && !l.segmentations.partial && !l.faulty(c) &&
-		!slices.ContainsFunc(c.Temporals, func(t *model.Temporal) bool { return l.faulty(t) }) &&
-		!slices.ContainsFunc(c.Segmentations, func(s *model.Segmentation) bool { return l.faulty(s) })
-}
-
-func (l *loader) faulty(declared any) bool {
-	node := l.sources[declared]
-	return node != nil && node.Faulty()
-}

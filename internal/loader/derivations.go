@@ -30,15 +30,13 @@ const windowSize = "context.windowSize"
 var contextName = regexp.MustCompile(`context\.([\pL\pN_]+)`)
 
 func (r *ruleReader) readDerivations(list *document.Node) {
-	if r.Logic == nil {
-		// Without the kind or the operands there is no telling what is in scope.
-		for _, node := range list.Items() {
-			r.types.resolve(r.doc, node.Get("name"))
-		}
-		return
+	var names expression.Names
+	if r.Logic != nil {
+		names = r.Logic.Names()
+		r.offerContext(&names)
+	} else {
+		r.anyName = true // without the kind or the operands there is no telling what is in scope
 	}
-	names := r.Logic.Names()
-	r.offerContext(&names)
 	for _, node := range list.Items() {
 		d := model.Derivation{Type: r.types.resolve(r.doc, node.Get("name")), Condition: r.Condition(node.Get("condition"), names)}
 		for _, member := range node.Get("expressions").Others() {
@@ -67,7 +65,7 @@ func (r *ruleReader) offerContext(names *expression.Names) {
 			offer(name, event.String, s)
 		}
 	}
-	if r.Context == nil || !r.sound(r.Context) {
+	if !r.contextsSound() {
 		r.excused = append(r.excused, "context")
 	}
 }

@@ -31,7 +31,7 @@ func Format(kinds []*agent.Kind) *document.Field {
 			}},
 			document.Field{Name: "time", Form: document.Object, Doc: "The clock, the allowed disorder and the time zone.", Fields: timeFields},
 			document.Field{
-				Name: "expressions", Form: document.Choice, Choices: []string{"proton", "expr"}, Default: "proton",
+				Name: "expressions", Form: document.Choice, Vital: true, Choices: []string{"proton", "expr"}, Default: "proton",
 				Doc: "The syntax of every expression in the network: Proton's or expr-lang's.",
 			},
 			declarations("producers", "producer", "Where Proton read events.", adapterFields),
@@ -46,7 +46,7 @@ func declarations(name, noun, doc string, fields []document.Field) document.Fiel
 
 // references describes a list of {"name": …}.
 func references(name string, most int64, doc string) document.Field {
-	return document.Field{Name: name, Form: document.List, Max: most, Doc: doc, Fields: []document.Field{named("The context's name.")}}
+	return document.Field{Name: name, Form: document.List, Vital: true, Max: most, Doc: doc, Fields: []document.Field{named("The context's name.")}}
 }
 
 func named(doc string) document.Field {

@@ -75,4 +75,7 @@ func (l *loader) read(epn *document.Node) {
 	l.checkLoops()
 	l.network.Producers = l.readAdapters(epn.Get("producers"))
 	l.network.Consumers = l.readAdapters(epn.Get("consumers"))
+	if len(l.network.Rules) == 0 && !l.doc.Failed() {
+		epn.Get("epas").Warnf(`the network has no rules in "epas", so it derives nothing`)
+	}
 }

@@ -12,14 +12,15 @@ import (
 
 var operandFields = []document.Field{
 	named("The event type."),
-	{Name: "alias", Doc: "The operand's name in the rule's expressions, in place of the type's. Two operands of one type need one."},
+	{Name: "alias", Vital: true, Doc: "The operand's name in the rule's expressions, in place of the type's. Two operands of one type need one."},
 	{Name: "filterExpression", Form: document.Expression, Doc: "A condition that an event must meet to enter the operand."},
 	unused("orderPolicy"),
 }
 
 func (r *ruleReader) readOperands(list *document.Node) {
-	r.anyType = list.Rejected()
+	r.anyName = list.Rejected()
 	for _, node := range list.Items() {
+		r.anyName = r.anyName || node.Get("alias").Rejected()
 		alias := strings.TrimSpace(node.Get("alias").Text())
 		t := r.eventType(node.Get("name"), alias)
 		o := agent.Operand{Name: cmp.Or(alias, t.Name), Type: t, Reuse: node.Get("consumptionPolicy").Text() == "Reuse", Node: node}

@@ -22,7 +22,10 @@ func ruleFields(kinds []*agent.Kind) []document.Field {
 			Name: "inputEvents", Form: document.List, Required: true, Min: 1, Max: agent.MaxOperands,
 			Doc: "The operands, in order.", Fields: operandFields,
 		},
-		document.Field{Name: "derivedEvents", Form: document.List, Max: maxEntries, Doc: "What each match derives, in order.", Fields: derivationFields},
+		document.Field{
+			Name: "derivedEvents", Form: document.List, Vital: true, Max: maxEntries,
+			Doc: "What each match derives, in order.", Fields: derivationFields,
+		},
 		unused("derivedActions"), unused("rankingRelation"), unused("isFair"),
 	)
 }
@@ -72,13 +75,10 @@ func (l *loader) readRules(list *document.Node) {
 	for index, node := range list.Items() {
 		r := ruleReader{compiler{loader: l}, &model.Rule{Name: node.Get("name").Text(), Index: index}, node}
 		names.declare(node.Get("name"), r.Rule)
-		if r.read(); r.Logic != nil && !node.Faulty() && r.Context != nil && l.sound(r.Context) && !r.anyType {
+		if r.read(); r.Logic != nil && !node.Faulty() && !r.anyType && r.contextsSound() {
 			r.advise()
 			l.network.Rules, l.sources[r.Rule] = append(l.network.Rules, r.Rule), node
 		}
-	}
-	if len(list.Items()) == 0 && !l.doc.Failed() {
-		list.Warnf(`the network has no rules in "epas", so it derives nothing`)
 	}
 }
 
@@ -92,7 +92,26 @@ func (r *ruleReader) read() {
 	r.Single = r.node.Get("cardinalityPolicy").Text() == "Single"
 	r.readOperands(r.node.Get("inputEvents"))
 	if r.Kind != nil && len(r.Operands) > 0 {
+		r.anyName = r.anyName || slices.ContainsFunc(r.Kind.Fields, r.hidesNames)
 		r.Logic = r.Kind.Build(&agent.Draft{Node: r.node, Operands: r.Operands, Deferred: r.Deferred, Single: r.Single, Compiler: &r.compiler})
 	}
 	r.readDerivations(r.node.Get("derivedEvents"))
+}
+
+// hidesNames reports whether a field of the kind declares names, some of them unreadable.
+func (r *ruleReader) hidesNames(f document.Field) bool {
+	return f.Form == document.List && f.Vital && !wellNamed(r.node.Get(f.Name))
+}
+
+// contextsSound reports whether all the contexts that the rule uses were read without an error.
+func (r *ruleReader) contextsSound() bool {
+	c := r.Context
+	return c != nil && !r.temporals.partial && !r.segmentations.partial && !r.node.Get("internalSegmentation").Faulty() && !r.faulty(c) &&
+		!slices.ContainsFunc(c.Temporals, func(t *model.Temporal) bool { return r.faulty(t) }) &&
+		!slices.ContainsFunc(slices.Concat(c.Segmentations, r.Internal), func(s *model.Segmentation) bool { return r.faulty(s) })
+}
+
+func (l *loader) faulty(declared any) bool {
+	node := l.sources[declared]
+	return node != nil && node.Faulty()
 }
