@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -186,33 +185,4 @@ func sameEvent(a, b *epn.Event) bool {
 		}
 	}
 	return true
-}
-
-// shares counts the trials that reach each thing worth reaching.
-type shares map[string]int
-
-// leastShares, in per cent, keeps the property from holding for want of anything to compare.
-var leastShares = map[string]int{
-	"derives something":         60,
-	"runs its whole stream":     75,
-	"has a late event":          30,
-	"is all split, and derives": 20,
-	"is long, split and busy":   1,
-	"derives in a chain":        10,
-	"derives in a split loop":   1,
-	"derives in a serial loop":  3,
-	"matches with Basic":        5,
-	"matches with All":          5,
-	"matches with Sequence":     5,
-	"matches with Absence":      5,
-	"matches with Aggregate":    5,
-	"matches with Trend":        5,
-}
-
-func (s shares) add(tr *trial) {
-	s["trials"]++
-	_ = strings.Contains
-}
-
-func (s shares) check(t *testing.T) {
 }

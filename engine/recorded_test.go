@@ -21,23 +21,37 @@ import (
 	"github.com/portent-cep/portent/epn"
 )
 
-// TestRecordedCases runs testdata/*/*.txtar; testdata/README.md describes them.
+// testdata/README.md describes the cases.
 func TestRecordedCases(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*/*.txtar")
+	eachArchive(t, "testdata/operators", runRecording)
+	eachArchive(t, "testdata/expressions", runRecording)
+}
+
+func eachArchive(t *testing.T, folder string, test func(*testing.T, fs.FS)) {
+	paths, err := filepath.Glob(folder + "/*.txtar")
 	if err != nil || len(paths) == 0 {
-		t.Fatalf("no cases: %v", err)
+		t.Fatalf("no cases in %s: %v", folder, err)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			must(t, err)
-			files := fstest.MapFS{}
-			for _, f := range archive.Files {
-				files[f.Name] = &fstest.MapFile{Data: f.Data}
-			}
-			runRecording(t, files)
-		})
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) { test(t, openArchive(t, path)) })
 	}
+}
+
+func openArchive(t failer, path string) fs.FS {
+	archive, err := txtar.ParseFile(path)
+	must(t, err)
+	files := fstest.MapFS{}
+	for _, f := range archive.Files {
+		files[f.Name] = &fstest.MapFile{Data: f.Data}
+	}
+	return files
+}
+
+func readFile(t failer, files fs.FS, name string) []byte {
+	t.Helper()
+	data, err := fs.ReadFile(files, name)
+	must(t, err)
+	return data
 }
 
 func TestProtonAndSpeeddNetworks(t *testing.T) {
@@ -53,11 +67,7 @@ func TestProtonAndSpeeddNetworks(t *testing.T) {
 }
 
 func runRecording(t *testing.T, files fs.FS) {
-	read := func(name string) []byte {
-		data, err := fs.ReadFile(files, name)
-		must(t, err)
-		return data
-	}
+	read := func(name string) []byte { return readFile(t, files, name) }
 	about := struct {
 		Until   int64
 		Ordered bool

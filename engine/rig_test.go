@@ -36,13 +36,9 @@ func equal[T any](t failer, what string, got, want T) {
 	}
 }
 
-func contains(t failer, text string, parts ...string) {
+func fails(t failer, err error, want string) {
 	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("no %q in:\n%s", part, text)
-		}
-	}
+	equal(t, "the error", fmt.Sprint(err), want)
 }
 
 func load(t failer, source []byte) *epn.Network {
@@ -53,64 +49,6 @@ func load(t failer, source []byte) *epn.Network {
 	}
 	return network
 }
-
-// sketch is a small network. Its fields are the insides of JSON lists, and of
-// epn.time. The types A, B, C, X, Y and Out each have a String k, a Double x and a
-// Long id. ByK and ByID segment them all, and Keyed is the first with the temporal Win.
-type sketch struct {
-	rules, temporals, time string
-}
-
-func (s sketch) source() []byte {
-	var events, byK, byID []string
-	for _, name := range []string{"A", "B", "C", "X", "Y", "Out"} {
-		events = append(events, `{"name": "`+name+`", "attributes": [
-			{"name": "k", "type": "String"}, {"name": "x", "type": "Double"}, {"name": "id", "type": "Long"}]}`)
-		byK = append(byK, fmt.Sprintf(`{"name": %q, "expression": "%[1]s.k"}`, name))
-		byID = append(byID, fmt.Sprintf(`{"name": %q, "expression": "%[1]s.id"}`, name))
-	}
-	keyed := ""
-	if s.temporals != "" {
-		keyed = `{"name": "Keyed", "temporalContexts": [{"name": "Win"}], "segmentationContexts": [{"name": "ByK"}]}`
-	}
-	return fmt.Appendf(nil, `{"epn": {"name": "Sketch", "time": {%s}, "events": [%s], "epas": [%s], "contexts": {
-		"temporal": [%s], "composite": [%s],
-		"segmentation": [{"name": "ByK", "participantEvents": [%s]}, {"name": "ByID", "participantEvents": [%s]}]}}}`,
-		s.time, strings.Join(events, ","), s.rules, s.temporals, keyed, strings.Join(byK, ","), strings.Join(byID, ","))
-}
-
-// afterA is a Win that an A opens, by the given policy, for some milliseconds.
-func afterA(policy string, ms int) string {
-	return fmt.Sprintf(`{"name": "Win", "type": "TemporalInterval",
-		"initiators": [{"initiatorType": "Event", "name": "A", "initiatorPolicy": %q}],
-		"terminators": [{"terminatorType": "RelativeTime", "relativeTime": %d, "terminationType": "Terminate"}]}`, policy, ms)
-}
-
-// sliding is a Win that slides from startup.
-func sliding(duration, period int) string {
-	return fmt.Sprintf(`{"name": "Win", "type": "SlidingTimeWindow", "atStartup": true,
-		"duration": %d, "slidingPeriod": %d}`, duration, period)
-}
-
-// countA is a rule, Count, that gives the number of As in each window of a context.
-func countA(context string) string {
-	key := ""
-	if context == "Keyed" {
-		key = `"k": "context.ByK",`
-	}
-	return `{"name": "Count", "epaType": "Aggregate", "context": "` + context + `", "evaluationPolicy": "Deferred",
-		"inputEvents": [{"name": "A"}], "computedVariables": [{"name": "N", "aggregationType": "Count", "A": "1"}],
-		"derivedEvents": [{"name": "Out", "expressions": {` + key + `"x": "N"}}]}`
-}
-
-// Rules that many tests use.
-const (
-	// echoA copies the x of each A to an Out, and its DetectionTime to id.
-	echoA = `{"name": "Echo", "epaType": "Basic", "context": "Always", "inputEvents": [{"name": "A"}],
-		"derivedEvents": [{"name": "Out", "expressions": {"x": "A.x", "id": "A.DetectionTime"}}]}`
-	aThenB = `{"name": "AThenB", "epaType": "Sequence", "context": "Always", "internalSegmentation": [{"name": "ByK"}],
-		"inputEvents": [{"name": "A"}, {"name": "B"}], "derivedEvents": [{"name": "Out", "expressions": {"k": "A.k"}}]}`
-)
 
 // rig drives an engine with events written as "A@5 k=a x=1", at 5 ms, and reads
 // derived events in the same form.
@@ -124,10 +62,21 @@ type rig struct {
 
 func start(t failer, s sketch, options engine.Options) *rig {
 	t.Helper()
-	r := &rig{t: t, network: load(t, s.source())}
+	return startNetwork(t, load(t, s.source()), options)
+}
+
+func startNetwork(t failer, network *epn.Network, options engine.Options) *rig {
+	r := &rig{t: t, network: network}
 	options.OnFault = func(f engine.Fault) { r.faults = append(r.faults, f) }
-	r.Engine = engine.New(r.network, options)
+	r.Engine = engine.New(network, options)
 	return r
+}
+
+func restore(t failer, network *epn.Network, snapshot []byte, options engine.Options) *rig {
+	t.Helper()
+	restored, err := engine.Restore(network, snapshot, options)
+	must(t, err)
+	return &rig{Engine: restored, t: t, network: network}
 }
 
 // onShards runs a test on one shard and on four.
@@ -196,6 +145,29 @@ func (r *rig) take() []string {
 func (r *rig) expect(texts ...string) {
 	r.t.Helper()
 	equal(r.t, "derived events", r.take(), texts)
+}
+
+// expectFaults takes the faults so far, written as "Rule@5: message", or "Rule@5: limit: message".
+func (r *rig) expectFaults(want ...string) {
+	r.t.Helper()
+	var got []string
+	for _, f := range r.faults {
+		if f.Limit {
+			f.Message = "limit: " + f.Message
+		}
+		got = append(got, fmt.Sprintf("%s@%d: %s", f.Rule, f.Time.UnixMilli(), f.Message))
+	}
+	r.faults = nil
+	equal(r.t, "faults", got, want)
+}
+
+func (r *rig) takeWithIDs() []string {
+	derived := r.derived
+	texts := r.take()
+	for i, e := range derived {
+		texts[i] = idOf(e) + " " + texts[i]
+	}
+	return texts
 }
 
 // describe writes an event as a rig does, with the attributes that it was given.
