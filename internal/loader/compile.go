@@ -75,8 +75,13 @@ func (c *compiler) compile(at *document.Node, names expression.Names) (*expressi
 	program, problems := expression.Compile(at.Text(), scope)
 	if program != nil {
 		c.programs[at] = program
+		c.network.ReadsEventID = c.network.ReadsEventID || slices.ContainsFunc(program.Reads(), mayBeEventID)
 	}
 	return program, problems
+}
+
+func mayBeEventID(read expression.Read) bool {
+	return read.Attribute == "EventId" || read.Attribute == expression.AnyAttribute
 }
 
 // excuses reports whether a problem lies in a dotted name that starts with an excused one.
