@@ -11,6 +11,9 @@ const (
 	year = 366 * day
 	// witnesses is how many later events may speak against a jump.
 	witnesses = 100
+	// strayOdds is how far the events of one time must outnumber those of an earlier
+	// one for the earlier to be the strays, as when a file begins with a time of 0.
+	strayOdds = 10
 )
 
 // jumpGuard keeps a producer's wrong clock from closing every window and making all
@@ -24,9 +27,9 @@ type jumpGuard struct {
 	// the stream is no sign that it has come back.
 	maxStep, maxLag int64
 
-	// latest is the stream's time, once started.
-	latest  int64
-	started bool
+	// latest is the stream's time, and passed counts the events that have made it.
+	latest int64
+	passed int
 	// held is empty, or a jump and the events since, one in each span.
 	held []span
 }
@@ -77,22 +80,25 @@ func (g *jumpGuard) follow(events []event.Event) int {
 	return len(events)
 }
 
-func (g *jumpGuard) jumps(t int64) bool { return g.started && t-g.latest > g.maxStep }
+func (g *jumpGuard) jumps(t int64) bool { return g.passed > 0 && t-g.latest > g.maxStep }
 
 func (g *jumpGuard) moveTo(t int64) {
-	if t > g.latest || !g.started {
-		g.latest, g.started = t, true
+	if t > g.latest || g.passed == 0 {
+		g.latest = t
 	}
+	g.passed++
 }
 
-// settle decides on the held events, oldest first. It stops at a jump that nothing
-// speaks against and that fewer than enough events have followed.
+// settle decides on the held events, oldest first. It stops at a jump that is
+// still in doubt and that fewer than enough events have followed.
 func (g *jumpGuard) settle(enough int) error {
 	for ; len(g.held) > 0; g.held = g.held[1:] {
 		first, since := g.held[0], g.held[1:]
 		t, timed := first.events[0].Time()
 		if timed && g.jumps(t) {
-			if g.cameBack(t, since) {
+			back := g.cameBack(t, since)
+			// The witnesses still to come may all side with the jump.
+			if back > 0 && (g.passed+back)*strayOdds >= max(len(since), enough)-back {
 				g.report.refuse(first.place(0), "set aside: its time, %s, is over a year ahead of the events before and after it (%s); if it is right, use --sort",
 					formatTime(t), formatTime(g.latest))
 				continue
@@ -112,10 +118,12 @@ func (g *jumpGuard) settle(enough int) error {
 	return nil
 }
 
-// cameBack reports whether one of the events since a jump belongs to the time before it.
-func (g *jumpGuard) cameBack(jump int64, since []span) bool {
-	return slices.ContainsFunc(since, func(s span) bool {
-		t, ok := s.events[0].Time()
-		return ok && jump-t > g.maxStep && g.latest-t <= g.maxLag
-	})
+// cameBack counts the events since a jump that belong to the time before it.
+func (g *jumpGuard) cameBack(jump int64, since []span) (n int) {
+	for _, s := range since {
+		if t, ok := s.events[0].Time(); ok && jump-t > g.maxStep && g.latest-t <= g.maxLag {
+			n++
+		}
+	}
+	return n
 }

@@ -3,7 +3,9 @@
 // Events pass along a chain of stages on the caller's goroutine:
 //
 //	inputs ─▶ jumpGuard ─▶ stamper ─▶ applier ─▶ output
-//	inputs ─▶ stamper ─▶ sorter ─▶ applier ─▶ output      with Options.Sort
+//	inputs ─▶ stamper ─▶ sorter ─▶ jumpGuard ─▶ applier ─▶ output
+//
+// The second is for Options.Sort. There time never comes back, so the guard only warns.
 //
 // Decoding runs ahead of that goroutine and the output behind it. Both queues are
 // bounded, so a slow reader of the output slows the reading of the input.
@@ -48,7 +50,7 @@ func Run(network *epn.Network, inputs []string, streams Streams, options Options
 
 	var first stage
 	if options.Sort {
-		sorter := newSorter(applier, &checked.Types, sortMemory)
+		sorter := newSorter(newJumpGuard(applier, report, checked.Time.Lateness), &checked.Types, sortMemory)
 		defer sorter.close()
 		first = &stamper{next: sorter, report: report}
 	} else {
@@ -72,7 +74,7 @@ type stage interface {
 }
 
 // span is a stretch of events from one input, with the line of each. Sorted events
-// have no input or lines, since nothing remains to be said about them.
+// have lost their places: their input is empty and their lines are 0.
 type span struct {
 	input  string
 	events []event.Event

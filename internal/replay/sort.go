@@ -12,12 +12,14 @@ import (
 )
 
 const (
-	// sortMemory is how many bytes of records are gathered before they go to disk.
+	// sortMemory is how many bytes of records and their index are gathered before they go to disk.
 	sortMemory = 32 << 20
+	entrySize  = 24
 	// blockSize is about how much of each pile is in memory during the merge.
 	blockSize = 64 << 10
-	// sortedBatch is how many events the merge hands on at once.
+	// The merge hands on sortedBatch events at once, or fewer if they have sortedBytes.
 	sortedBatch = 2048
+	sortedBytes = 4 << 20
 )
 
 // sorter is an external merge sort by time, which keeps the order of equal times.
@@ -52,7 +54,7 @@ func newSorter(next stage, types *event.Catalog, memory int) *sorter {
 func (s *sorter) take(events span) error {
 	for i := range events.events {
 		s.gather(&events.events[i])
-		if len(s.gathered.Bytes) >= s.memory {
+		if len(s.gathered.Bytes)+len(s.index)*entrySize >= s.memory {
 			if err := s.spill(); err != nil {
 				return fmt.Errorf("--sort cannot write its temporary file: %w", err)
 			}
@@ -130,11 +132,14 @@ func (s *sorter) end() error {
 func (s *sorter) merge() error {
 	var events []event.Event
 	var values []event.Value
-	for len(s.piles) > 0 {
+	noLines := make([]int, sortedBatch)
+	for size := 0; len(s.piles) > 0; {
 		first := s.piles[0]
+		unread := len(first.records.Bytes)
 		var e event.Event
 		e, values = first.read(s.types, values)
 		events = append(events, e)
+		size += unread - len(first.records.Bytes)
 		more, err := first.advance(s.file)
 		switch {
 		case err != nil:
@@ -144,11 +149,11 @@ func (s *sorter) merge() error {
 		default:
 			heap.Pop(&s.piles)
 		}
-		if len(events) == sortedBatch || len(s.piles) == 0 {
-			if err := s.next.take(span{events: events}); err != nil {
+		if len(events) == sortedBatch || size >= sortedBytes || len(s.piles) == 0 {
+			if err := s.next.take(span{events: events, lines: noLines[:len(events)]}); err != nil {
 				return err
 			}
-			events, values = events[:0], values[:0]
+			events, values, size = events[:0], values[:0], 0
 		}
 	}
 	return nil

@@ -106,7 +106,7 @@ func TestTheDataHasTheStatedShape(t *testing.T) {
 }
 
 func TestTargetsJudgeTheMedianRound(t *testing.T) {
-	r := results{config: config{workload: workload{cards: 1000}}, heldBytes: 500_000, openKeys: 500 + len(countries)}
+	r := results{config: config{workload: workload{cards: 1000}}, heldBytes: 500_000, openCards: 500}
 	for _, cost := range []time.Duration{90, 30, 20} {
 		r.rounds = append(r.rounds, round{
 			decode: usage{cpu: 100}, standard: usage{cpu: cost}, wide: usage{cpu: 45},
@@ -130,8 +130,8 @@ func TestASmallBenchmarkRunsThrough(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(r.rounds) != 2 || r.openKeys != 200+len(countries) || r.heldBytes <= 0 || r.peakRSS <= 0 {
-		t.Errorf("%d rounds, %d keys, %d bytes held, a peak RSS of %d", len(r.rounds), r.openKeys, r.heldBytes, r.peakRSS)
+	if len(r.rounds) != 2 || r.openCards != 200 || r.heldBytes <= 0 || r.peakRSS <= 0 {
+		t.Errorf("%d rounds, %d cards, %d bytes held, a peak RSS of %d", len(r.rounds), r.openCards, r.heldBytes, r.peakRSS)
 	}
 	var report strings.Builder
 	r.print(&report)
@@ -148,9 +148,10 @@ func TestASmallBenchmarkRunsThrough(t *testing.T) {
 func TestAnUnsoundRunIsNotMeasured(t *testing.T) {
 	const counts = "; echo '10 events read, 0 refused, 0 late, 1 derived, 0 windows left open' >&2"
 	for script, want := range map[string]string{
-		`echo "$GOMAXPROCS"` + counts:                  "changes with --shards",
-		"echo '9 events read, 0 refused, 0 late,' >&2": "did not handle all 10 events",
-		"true" + counts + "; exit 1":                   "exit status 1",
+		`echo "$GOMAXPROCS"` + counts:                                      "changes with --shards",
+		"echo '9 events read, 0 refused, 0 late,' >&2":                     "did not handle all 10 events",
+		"true" + counts + `; echo '  rule "R": 10 expressions failed' >&2`: "a rule did not do all its work",
+		"true" + counts + "; exit 1":                                       "exit status 1",
 	} {
 		dir := t.TempDir()
 		b := bench{output: filepath.Join(dir, "derived.jsonl")}

@@ -52,7 +52,7 @@ func measure(c config, log io.Writer) (*results, error) {
 	}
 
 	fmt.Fprintln(log, "weighing the open cards")
-	if r.heldBytes, r.openKeys, err = weigh(b.network, b.input); err != nil {
+	if r.heldBytes, r.openCards, err = weigh(b.network, b.input); err != nil {
 		return nil, err
 	}
 

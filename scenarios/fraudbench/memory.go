@@ -29,8 +29,8 @@ func loadNetwork(path string) (*epn.Network, error) {
 }
 
 // weigh returns all the live heap of an engine that has just taken its last event,
-// buffers and free blocks included, and how many keys it has open.
-func weigh(networkPath, inputPath string) (bytes int64, keys int, err error) {
+// buffers and free blocks included, and how many cards it has open.
+func weigh(networkPath, inputPath string) (bytes int64, cards int, err error) {
 	network, err := loadNetwork(networkPath)
 	if err != nil {
 		return 0, 0, err
@@ -41,7 +41,17 @@ func weigh(networkPath, inputPath string) (bytes int64, keys int, err error) {
 		return 0, 0, err
 	}
 	bytes = liveHeap() - before
-	return bytes, e.Stats().Keys, nil
+	return bytes, openCards(e.Stats()), nil
+}
+
+// openCards errs low, so that the bytes for each err high. Keys alone would count
+// the countries too, and a card once for each group of rules that holds it.
+func openCards(stats engine.Stats) int {
+	windows := 0
+	for _, rule := range stats.Rules {
+		windows = max(windows, rule.Windows)
+	}
+	return max(1, min(windows, stats.Keys))
 }
 
 func liveHeap() int64 {

@@ -58,6 +58,9 @@ func (b *bench) run(input string, cores int) (cost usage, summary string, err er
 	cost = usage{cpu: cpuTime(used), wall: time.Since(started), peakRSS: peakRSS(used)}
 
 	// A run that skipped some of the work must not pass for a fast one.
+	if strings.Contains(messages.String(), "\n  rule ") {
+		return usage{}, "", fmt.Errorf("%s: a rule did not do all its work:\n%.2000s", cmd, &messages)
+	}
 	for line := range strings.Lines(messages.String()) {
 		if strings.HasPrefix(line, strconv.Itoa(b.events)+" event") && strings.Contains(line, " read, 0 refused, 0 late,") {
 			return cost, strings.TrimSpace(line), nil

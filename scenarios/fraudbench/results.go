@@ -16,7 +16,7 @@ type results struct {
 	summary, wideSummary string
 	rounds               []round
 	heldBytes, peakRSS   int64
-	openKeys             int
+	openCards            int
 }
 
 // spread is one figure over all rounds.
@@ -45,7 +45,7 @@ func (r *results) targets() []target {
 	cpu := r.over(func(r round) float64 { return r.standard.cpu.Seconds() / r.decode.cpu.Seconds() })
 	speedup := r.over(func(r round) float64 { return r.oneCore.wall.Seconds() / r.twoCores.wall.Seconds() })
 	widening := r.over(func(r round) float64 { return r.wide.cpu.Seconds() / r.standard.cpu.Seconds() })
-	perCard := float64(r.heldBytes) / float64(r.openCards())
+	perCard := float64(r.heldBytes) / float64(r.openCards)
 	return []target{
 		{"CPU time over that of encoding/json", cpu.format(3), "at most 0.333", cpu.median <= 1.0/3},
 		{"speed on two cores over one", speedup.format(2), "at least 1.5", speedup.median >= 1.5},
@@ -53,9 +53,6 @@ func (r *results) targets() []target {
 		{"bytes held for an open card", fmt.Sprintf("%.0f", perCard), "under 1000", perCard < 1000},
 	}
 }
-
-// openCards leaves out the keys that may be countries.
-func (r *results) openCards() int { return max(1, min(r.cards, r.openKeys-len(countries))) }
 
 func (r *results) print(out io.Writer) {
 	const megabyte = 1e6
@@ -74,7 +71,7 @@ func (r *results) print(out io.Writer) {
 	r.printRow(w, "portent run, ten times the cards", func(r round) usage { return r.wide })
 
 	fmt.Fprintf(w, "\nThe engine holds %.1f MB for %d open cards. The peak RSS of portent run is %.1f MB, %d bytes for each.\n",
-		float64(r.heldBytes)/megabyte, r.openCards(), float64(r.peakRSS)/megabyte, r.peakRSS/int64(r.openCards()))
+		float64(r.heldBytes)/megabyte, r.openCards, float64(r.peakRSS)/megabyte, r.peakRSS/int64(r.openCards))
 
 	fmt.Fprintln(w, "\nTarget\tMeasured\tWanted\tVerdict")
 	for _, t := range r.targets() {
