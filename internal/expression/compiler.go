@@ -65,6 +65,9 @@ func (c *compiler) everything() file.Location { return file.Location{To: len(c.s
 
 // site returns the excerpt that names a part of the expression in its failures.
 func (c *compiler) site(at file.Location) site {
+	if at.From == at.To {
+		at = c.everything()
+	}
 	return site(strings.Join(strings.Fields(clip(c.source[at.From:at.To])), " "))
 }
 

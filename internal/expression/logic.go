@@ -47,6 +47,14 @@ func (c *compiler) not(at file.Location, operand *term) *term {
 // junction compiles `or` if decisive is true, else `and`. In Proton's syntax an operand
 // with the decisive value settles the result even if the other one fails.
 func (c *compiler) junction(at file.Location, decisive bool, left, right *term) *term {
+	if c.syntax == Expr && right.test == nil {
+		// expr-lang hands on the right side as it is, null included.
+		then, otherwise := right, constantTerm(at, event.BoolValue(decisive))
+		if decisive {
+			then, otherwise = otherwise, then
+		}
+		return c.conditional(at, left, then, otherwise)
+	}
 	first, second, forgiving := c.logicOperand(left), c.logicOperand(right), c.syntax == Proton
 	return testTerm(at, func(env *Env) (bool, error) {
 		holds, err := first(env)

@@ -65,7 +65,7 @@ type Variable struct {
 }
 
 // Env is what a Program reads while it runs. A Program may run on many goroutines
-// at once, each with its own Env.
+// at once, each with its own Env, which is not a copy of one that has been used.
 type Env struct {
 	// Now is the engine's clock.
 	Now       int64
@@ -79,6 +79,8 @@ type Env struct {
 	stack []event.Value
 	// spent counts the bytes that the evaluation under way has built.
 	spent int
+	// machine is made when expr's VM is first needed.
+	machine *machine
 }
 
 // Read is one thing that a Program reads.
