@@ -28,6 +28,7 @@ type Document struct {
 	errors, warnings int
 	// concealed lists the parts of the text that no excerpt may show.
 	concealed []span
+	secret    *regexp.Regexp
 	// compared counts the work that Nearest has done.
 	compared int
 }
@@ -59,11 +60,7 @@ func Read(source []byte, root *Field) *Document {
 
 // Conceal keeps whatever the pattern's first group matches out of the source that
 // problems show. It serves where there is no Root, and so no Node to conceal.
-func (d *Document) Conceal(secret *regexp.Regexp) {
-	for _, at := range secret.FindAllStringSubmatchIndex(d.text, -1) {
-		d.concealed = append(d.concealed, span{at[2], at[3]})
-	}
-}
+func (d *Document) Conceal(secret *regexp.Regexp) { d.secret = secret }
 
 // Failed reports whether there is an error.
 func (d *Document) Failed() bool { return d.errors > 0 }

@@ -82,11 +82,20 @@ func (d *Document) forth(at, n int) (to int, more bool) {
 	return at, false
 }
 
+// secretReach is how many bytes before an excerpt a secret that reaches into it may start.
+const secretReach = 8 << 10
+
 func (d *Document) concealedIn(shown span) []span {
 	var secrets []span
 	for _, secret := range d.concealed {
 		if secret.from < shown.to && shown.from < secret.to {
 			secrets = append(secrets, secret)
+		}
+	}
+	if d.secret != nil {
+		from := max(0, shown.from-secretReach)
+		for _, at := range d.secret.FindAllStringSubmatchIndex(d.text[from:shown.to], -1) {
+			secrets = append(secrets, span{from + at[2], from + at[3]})
 		}
 	}
 	return secrets

@@ -78,7 +78,10 @@ func (n *Node) misspelling(f *Field) *Node {
 // "filter" for "filterExpression", "timeZone" for "zone".
 func (n *Node) likeliestField(key string) string {
 	nearest, ok := n.doc.Nearest(key, func(yield func(string) bool) {
-		for i := 0; i < len(n.fields) && yield(n.fields[i].Name); i++ {
+		for i := range n.fields {
+			if !yield(n.fields[i].Name) {
+				return
+			}
 		}
 	})
 	if ok {

@@ -139,6 +139,8 @@ func (p *parser) expected(n *Node, what string) bool {
 		return p.fail(n, spot, notUTF8)
 	case invisible(r):
 		return p.fail(n, spot, "JSON does not allow the invisible character %U, which comes with pasted text; type a plain space", r)
+	case strings.HasPrefix(p.text[p.at:], "```"):
+		return p.fail(n, spot, "this is the fence of a Markdown code block; remove it and the one at the end")
 	case r == '\'':
 		return p.fail(n, spot, "JSON needs double quotes, not single ones")
 	case strings.ContainsRune("“”„‘’«»", r):

@@ -120,7 +120,10 @@ func (r *ruleReader) assign(d *model.Derivation, member *document.Node, names ex
 
 func attributeNames(t *event.Type) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for i := 0; i < len(t.Attributes) && yield(t.Attributes[i].Name); i++ {
+		for i := range t.Attributes {
+			if !yield(t.Attributes[i].Name) {
+				return
+			}
 		}
 	}
 }

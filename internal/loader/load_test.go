@@ -47,6 +47,13 @@ func TestFieldsReachTheModel(t *testing.T) {
 	equal(t, "panes", *campaign.Sliding, model.Sliding{Duration: 5000, Period: 1000})
 }
 
+func TestFormsOfATimeStamp(t *testing.T) {
+	for _, form := range []string{"2/7/2026-02:00:00", "2026-07-02 02:00:00", "2026-07-02T02:00:00.000", "2026-07-02 00:00:00Z", "2026-07-02T09:00:00+0900"} {
+		campaign := load(t, edit(t, shop(t), "2026-07-02T00:00:00Z", form)).Rules[1].Context.Temporals[0]
+		equal(t, form, campaign.AbsoluteTerminators[0].At, time.Date(2026, 7, 2, 0, 0, 0, 0, time.UTC).UnixMilli())
+	}
+}
+
 // Each word of the network is mistyped in turn. A declaration's name is exempt,
 // since every use of it is then a mistake of its own.
 func TestOneTypoGivesOneProblemAtItsSpot(t *testing.T) {

@@ -31,7 +31,7 @@ var (
 	}
 	timeStampField = document.Field{
 		Name: "timeStamp", Required: true,
-		Doc: "The time, as `31/12/2026-23:30:00` in the network's zone or as RFC 3339. One that is past acts at startup.",
+		Doc: "The time, as `31/12/2026-23:30:00` or `2026-12-31 23:30:00` in the network's zone, or as RFC 3339. One that is past acts at startup.",
 	}
 	terminatorPolicies    = []string{model.First: "First", model.Last: "Last", model.Each: "Each"}
 	terminatorPolicyField = document.Field{

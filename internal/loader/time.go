@@ -51,9 +51,15 @@ func readZone(node *document.Node) *time.Location {
 	return zone
 }
 
+var timeStampLayouts = []string{
+	"2/1/2006-15:04:05",
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05",
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", time.DateTime,
+}
+
 // readTimeStamp gives epoch milliseconds.
 func (l *loader) readTimeStamp(node *document.Node) int64 {
-	for _, layout := range []string{"2/1/2006-15:04:05", time.RFC3339} {
+	for _, layout := range timeStampLayouts {
 		if t, err := time.ParseInLocation(layout, strings.TrimSpace(node.Text()), l.network.Time.Zone); err == nil {
 			return t.UnixMilli()
 		}
