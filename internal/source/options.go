@@ -130,7 +130,7 @@ func (j *job) producers(format string) []producer {
 			format == formatCSV && !p.isMulti() && j.EventType != "" && eventType != j.EventType {
 			continue
 		}
-		if all = append(all, p); strings.EqualFold(baseName(p.get("filename")), baseName(j.name)) {
+		if all = append(all, p); j.name != "" && strings.EqualFold(baseName(p.get("filename")), baseName(j.name)) {
 			named = append(named, p)
 		}
 	}

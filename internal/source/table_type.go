@@ -51,11 +51,11 @@ func (p *tablePlan) impliedType() (*event.Type, error) {
 func (p *tablePlan) findNameColumn(implied *event.Type) {
 	t, first := &p.table, p.top.first
 	column := slices.Index(t.Columns, "Name")
-	if column < 0 {
-		column = slices.IndexFunc(t.Columns, isNameColumn)
-	}
 	if index, ok := p.own.nameIndex(); column < 0 && ok {
 		column = slices.IndexFunc(t.Columns, func(c string) bool { return codec.Fold(c) == codec.Fold(p.own.columns()[index]) })
+	}
+	if column < 0 {
+		column = slices.IndexFunc(t.Columns, isNameColumn)
 	}
 	if column < 0 {
 		return
