@@ -72,7 +72,7 @@ func (r *rule) derive(p *window.Partition, matches int) {
 func (r *rule) contextValue(v contextVariable, p *window.Partition) event.Value {
 	switch {
 	case v.Segmentation == nil && r.Endless:
-		return event.IntValue(r.env.Now - r.lane.engine.startup)
+		return event.IntValue(r.env.Now - r.startup)
 	case v.Segmentation == nil:
 		return event.IntValue(r.env.Now - p.Opened)
 	}

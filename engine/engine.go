@@ -18,7 +18,6 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
-	"github.com/portent-cep/portent/internal/window"
 )
 
 // Emit receives derived events, in order. The slice and the events are the
@@ -28,10 +27,12 @@ type Emit func(derived []*epn.Event) error
 // Engine holds the open windows of one network. It is not safe for concurrent use,
 // and has no goroutines between calls.
 type Engine struct {
-	network *model.Network
-	plan    *plan.Plan
-	limits  Limits
-	workers int
+	network   *model.Network
+	plan      *plan.Plan
+	limits    Limits
+	workers   int
+	echo      echo
+	stopwatch func() time.Duration
 
 	intake intake
 	inputs []*step
@@ -43,7 +44,6 @@ type Engine struct {
 	pace   pace
 
 	started bool
-	startup int64
 	// stopped is the error that ended the engine's work.
 	stopped error
 }
@@ -53,13 +53,15 @@ func New(network *epn.Network, options Options) *Engine {
 	checked := (*model.Sealed)(network).Open()
 	shards := min(cmp.Or(max(options.Shards, 0), runtime.GOMAXPROCS(0)), maxShards)
 	e := &Engine{
-		network: checked,
-		plan:    plan.New(checked),
-		limits:  options.Limits.orDefaults(),
-		workers: min(shards, runtime.GOMAXPROCS(0)),
-		rules:   make([][]*rule, len(checked.Rules)),
-		faults:  faultLog{options.OnFault, make([]complaints, len(checked.Rules))},
-		pace:    firstPace,
+		network:   checked,
+		plan:      plan.New(checked),
+		limits:    options.Limits.orDefaults(),
+		workers:   min(shards, runtime.GOMAXPROCS(0)),
+		rules:     make([][]*rule, len(checked.Rules)),
+		faults:    faultLog{options.OnFault, make([]complaints, len(checked.Rules))},
+		pace:      firstPace,
+		echo:      newEcho(checked, options),
+		stopwatch: options.Stopwatch,
 	}
 	e.intake = newIntake(checked, e.limits.HeldEvents)
 	for _, planned := range e.plan.Levels {
@@ -75,23 +77,46 @@ func Plan(network *epn.Network) string { return plan.New((*model.Sealed)(network
 // late. An event without a time gets the latest time so far. Apply may set the events'
 // times and ids, and needs nothing of them after it returns.
 func (e *Engine) Apply(batch []*epn.Event, emit Emit) (late []int, err error) {
-	if e.stopped != nil {
-		return nil, e.stopped
-	}
-	for i, arrival := range batch {
-		if arrival == nil || !e.network.Types.Has((*event.Event)(arrival).Type()) {
-			return nil, fmt.Errorf("event %d of the batch was not made by the engine's network", i)
-		}
+	if err := e.check(batch); err != nil {
+		return nil, err
 	}
 	late, full := e.intake.admit(batch)
 	e.stopped = cmp.Or(e.catchUp(emit), full)
 	return late, e.stopped
 }
 
+// ApplyAt is Apply on a clock of the caller's: it advances to t and handles the
+// events then, whenever they occurred. Even an empty batch starts the network up.
+func (e *Engine) ApplyAt(t time.Time, batch []*epn.Event, emit Emit) error {
+	if err := e.check(batch); err != nil {
+		return err
+	}
+	e.intake.admitAt(millis(t), batch)
+	if !e.started && len(e.intake.ready) == 0 {
+		e.start(&step{time: e.intake.watermark}, e.plan.Rules)
+	}
+	e.stopped = e.catchUp(emit)
+	return e.stopped
+}
+
+func (e *Engine) check(batch []*epn.Event) error {
+	for i, arrival := range batch {
+		if arrival == nil || !e.network.Types.Has((*event.Event)(arrival).Type()) {
+			return fmt.Errorf("event %d of the batch was not made by the engine's network", i)
+		}
+	}
+	return e.stopped
+}
+
+// millis keeps a time where sums of times and durations cannot overflow.
+func millis(t time.Time) int64 {
+	return max(event.MinDate, min(t.UnixMilli(), endOfTime))
+}
+
 // AdvanceTo releases the held events up to t and fires the timers due by then,
 // inclusive. Events before t are late from then on.
 func (e *Engine) AdvanceTo(t time.Time, emit Emit) error {
-	return e.advance(min(t.UnixMilli(), event.MaxDate+model.MaxDuration), emit)
+	return e.advance(millis(t), emit)
 }
 
 // Flush releases every event that is waiting out the lateness, as at the end of the input.
@@ -103,29 +128,4 @@ func (e *Engine) advance(to int64, emit Emit) error {
 		e.stopped = e.catchUp(emit)
 	}
 	return e.stopped
-}
-
-// LastDeadline returns the latest time at which a pending timer closes something.
-func (e *Engine) LastDeadline() (t time.Time, ok bool) {
-	last := beforeAll
-	for _, l := range e.lanes {
-		for _, r := range l.tracked {
-			if due, pending := r.tracker.LastDeadline(); pending {
-				last = max(last, due)
-			}
-		}
-	}
-	if last == beforeAll {
-		return time.Time{}, false
-	}
-	return time.UnixMilli(last).UTC(), true
-}
-
-// nextDue returns a time no later than that of the next timer.
-func (e *Engine) nextDue() int64 {
-	due := window.Never
-	for _, l := range e.lanes {
-		due = min(due, l.due)
-	}
-	return due
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/window"
 )
 
@@ -36,6 +37,11 @@ func givenID(e *event.Event) string {
 	return ""
 }
 
+// nameInput gives an input an EventId.
+func nameInput(e *event.Event, network *model.Network, position id) {
+	e.Set(e.Type().IDSlot, event.BorrowedString(appendID(nil, hashOf(network.Name, position))))
+}
+
 func timerID(t *window.Timer) id {
 	var buf [40]byte
 	return xxh3.Hash128(appendWords(buf[:0], uint64(t.Due), uint64(t.Action), t.Opener, uint64(t.Time), uint64(t.Nth)))
@@ -58,8 +64,8 @@ func appendID(dst []byte, of id) []byte {
 	return dst
 }
 
-// causeID identifies the step in hand. An input goes by its EventId and its time,
-// or without an EventId by its position.
+// causeID identifies the step in hand. An input goes by its time and its EventId,
+// or without one its position.
 func (l *lane) causeID() id {
 	switch s := l.cause; {
 	case s.depth > 0:

@@ -13,6 +13,9 @@ import (
 // beforeAll is earlier than any time.
 const beforeAll int64 = math.MinInt64
 
+// endOfTime is as far as the clock goes. It leaves room to add a duration.
+const endOfTime = event.MaxDate + model.MaxDuration
+
 // intake puts arriving events in order of time, within the allowed lateness.
 type intake struct {
 	network *model.Network
@@ -60,6 +63,19 @@ func (in *intake) admit(batch []*epn.Event) (late []int, err error) {
 	return late, nil
 }
 
+func (in *intake) admitAt(now int64, batch []*epn.Event) {
+	in.release(now)
+	for _, arrival := range batch {
+		e := (*event.Event)(arrival)
+		if _, timed := e.Time(); !timed {
+			e.Set(event.OccurrenceSlot, event.DateValue(in.watermark))
+		}
+		in.events++
+		in.arrived++
+		in.makeReady(e, in.watermark, in.arrived)
+	}
+}
+
 func (in *intake) timeOf(e *event.Event) int64 {
 	at, ok := e.Time()
 	if !ok {
@@ -86,9 +102,9 @@ func (in *intake) makeReady(e *event.Event, now int64, arrival uint64) {
 	in.numbered++
 	var position id
 	if givenID(e) == "" {
-		position.Lo = arrival
+		position = id{Hi: uint64(now), Lo: arrival}
 		if in.network.ReadsEventID {
-			e.Set(e.Type().IDSlot, event.BorrowedString(appendID(nil, hashOf(in.network.Name, position))))
+			nameInput(e, in.network, position)
 		}
 	}
 	in.ready = append(in.ready, step{event: e, id: position, time: now, input: in.numbered})

@@ -37,6 +37,7 @@ type lane struct {
 	keyText  []byte
 	feedback []*step
 	stamps   stamper
+	meter    meter
 
 	// What the round has made so far.
 	derived []*step
@@ -56,7 +57,7 @@ type group struct {
 func newLane(e *Engine, u *unit, shard, shards int) *lane {
 	l := &lane{engine: e, unit: u, shard: shard, due: window.Never, now: beforeAll, outboxes: make([][]delivery, shards)}
 	l.env.Events = mem.Padded[*event.Event](1)
-	l.stamps.shared = shards > 1
+	l.stamps.shared, l.meter.stopwatch = shards > 1, e.stopwatch
 	for _, planned := range u.Rules {
 		r := newRule(l, planned)
 		l.rules, e.rules[r.Index] = append(l.rules, r), append(e.rules[r.Index], r)
@@ -86,14 +87,6 @@ func (l *lane) addGroup(planned *plan.Group) {
 		r.group, r.tracker = g, g.store.Tracker(i)
 	}
 	l.groups = append(l.groups, g)
-}
-
-func (l *lane) start(startup *step) {
-	l.begin(startup)
-	for _, r := range l.tracked {
-		r.begin()
-		r.tracker.Start()
-	}
 }
 
 // warmBatch is how many keys are fetched from memory at once.
@@ -152,6 +145,7 @@ func (l *lane) catchUp(until int64, next *step) {
 func (l *lane) begin(cause *step) {
 	l.cause, l.now, l.input = cause, cause.time, cause.input
 	l.stamps.begin()
+	l.meter.begin()
 }
 
 // offer gives an event to each rule that reads its type.
@@ -163,18 +157,18 @@ func (l *lane) offer(d *delivery) {
 		r := l.rules[position]
 		r.begin()
 		r.counts.Events++
-		if r.Windowless {
-			r.TakePart(&r.nowhere)
-			continue
-		}
-		if r.group != selected {
+		if !r.Windowless && r.group != selected {
 			selected, unkeyed = r.group, l.selectKey(r.group, d)
 		}
-		if unkeyed != nil {
+		switch {
+		case r.Windowless:
+			r.TakePart(&r.nowhere)
+		case unkeyed != nil:
 			r.Unkeyed(unkeyed)
-		} else {
+		default:
 			r.tracker.Handle(d.step.event)
 		}
+		l.meter.charge(r)
 	}
 }
 

@@ -1,6 +1,9 @@
 package engine
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Options tune an Engine.
 type Options struct {
@@ -11,6 +14,12 @@ type Options struct {
 	// OnFault, if set, hears the first occurrence of each Fault, up to 20 for a rule,
 	// on the caller's goroutine. Stats counts them all.
 	OnFault func(Fault)
+	// OnEcho receives the inputs of the types that Echo names, each when it is handled:
+	// so in order among the derived events.
+	Echo   []string
+	OnEcho Emit
+	// Stopwatch, if set, is read now and then to estimate RuleStats.Time, from any goroutine.
+	Stopwatch func() time.Duration
 }
 
 const maxShards = 256

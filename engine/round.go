@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/internal/window"
 )
 
@@ -27,7 +27,7 @@ func (e *Engine) catchUp(emit Emit) error {
 	ready, watermark := e.intake.ready, e.intake.watermark
 	e.intake.ready = ready[:0]
 	if !e.started && len(ready) > 0 {
-		e.start(ready[0].time)
+		e.start(&step{time: ready[0].time}, e.plan.Rules)
 	}
 	for len(ready) > 0 || e.nextDue() <= watermark {
 		n, until := e.cut(ready, watermark)
@@ -39,11 +39,15 @@ func (e *Engine) catchUp(emit Emit) error {
 	return nil
 }
 
-func (e *Engine) start(at int64) {
-	e.started, e.startup = true, at
-	startup := &step{time: at}
+func (e *Engine) start(startup *step, rules []*plan.Rule) {
+	e.started = true
 	for _, l := range e.lanes {
-		l.start(startup)
+		l.begin(startup)
+	}
+	for _, planned := range rules {
+		for _, r := range e.rules[planned.Index] {
+			r.start()
+		}
 	}
 }
 
@@ -78,22 +82,16 @@ func (e *Engine) round(inputs []step, until int64, emit Emit) error {
 		}
 		derived = merge(derived, fresh)
 	}
-	events := make([]*epn.Event, len(derived))
-	for i, s := range derived {
-		events[i] = (*epn.Event)(s.event)
-	}
 	e.faults.collect(e.lanes)
+	if err := e.output(derived, emit); err != nil {
+		return err
+	}
 	work, parts := len(derived), 0
 	for _, l := range e.lanes {
 		work, parts = work+l.fired, parts+l.parts()
 		l.endRound()
 	}
 	e.pace = e.pace.after(work)
-	if len(events) > 0 {
-		if err := emit(events); err != nil {
-			return err
-		}
-	}
 	if parts > e.limits.Windows {
 		return fmt.Errorf("more than %d windows and partitions are open, most of them in rule %s", e.limits.Windows, e.largestRule())
 	}

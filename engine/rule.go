@@ -30,8 +30,10 @@ type rule struct {
 	due   int64
 	timer firing
 
-	counts RuleStats
-	heard  complaints
+	// startup is when the rule began to run.
+	startup int64
+	counts  RuleStats
+	heard   complaints
 
 	// name is a hash of the network's name and the rule's.
 	name        id
@@ -57,6 +59,13 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 }
 
 func (r *rule) begin() { r.env.Now, r.filtered, r.opened, r.ordinal = r.lane.now, false, 0, 0 }
+
+func (r *rule) start() {
+	if r.begin(); !r.Windowless {
+		r.startup = r.env.Now
+		r.tracker.Start()
+	}
+}
 
 // Open stamps something that opens.
 func (r *rule) Open(o *window.Opening) {
@@ -149,6 +158,7 @@ func (r *rule) SaveState(state mem.Ref, w *wire.Writer) {
 func (r *rule) LoadState(from *wire.Reader) mem.Ref {
 	switch from.Below(agentState + 1) {
 	case spentState:
+		from.Require(r.Single && !r.Deferred)
 		return agent.Spent
 	case agentState:
 		return r.agent.Load(from)

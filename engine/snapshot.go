@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/window"
 	"github.com/portent-cep/portent/internal/wire"
 )
@@ -19,7 +20,7 @@ import (
 //	magic | format | the clock and the counters | the held events, in order | the rules | CRC-32C of all that
 //
 // A rule is its name, its meaning, and a section that can be skipped whole: its
-// absolute timers, then each key, opening and body of what is open, oldest first.
+// startup time, its absolute timers, then each key, opening and body of what is open, oldest first.
 const (
 	snapshotMagic  = "Portent state\n"
 	snapshotFormat = 1
@@ -36,7 +37,6 @@ func (e *Engine) Snapshot() []byte {
 	w := &wire.Writer{Bytes: []byte(snapshotMagic)}
 	w.Uint(snapshotFormat)
 	w.Bool(e.started)
-	w.Int(e.startup)
 	e.intake.save(w)
 	w.Count(len(e.rules))
 	var section wire.Writer
@@ -70,6 +70,7 @@ func saveRule(copies []*rule, w *wire.Writer) {
 	if copies[0].Windowless {
 		return
 	}
+	w.Int(copies[0].startup)
 	// A rule with absolute timers has one copy.
 	copies[0].tracker.SaveTimers(w)
 	var open []window.Saved
@@ -93,7 +94,7 @@ func Restore(network *epn.Network, snapshot []byte, options Options) (*Engine, e
 		return nil, err
 	}
 	e := New(network, options)
-	e.started, e.startup = r.Bool(), r.Int()
+	e.started = r.Bool()
 	if err := e.intake.load(r); err != nil {
 		return nil, err
 	}
@@ -125,13 +126,14 @@ func openSnapshot(snapshot []byte) (*wire.Reader, error) {
 
 func (in *intake) load(r *wire.Reader) error {
 	in.greatest, in.watermark, in.arrived, in.numbered = r.Int(), r.Int(), r.Uint(), r.Uint()
+	r.Require(in.greatest <= event.MaxDate && in.watermark <= endOfTime)
 	for range r.Count() {
 		arrival, e := r.Uint(), r.Event(in.network.Types.Lookup)
 		if e == nil {
 			return errors.New("the snapshot holds a waiting event that does not fit the network's event types")
 		}
 		at, timed := e.Time()
-		r.Require(timed && at > in.watermark)
+		r.Require(timed && at > in.watermark && event.MinDate <= at && at <= in.greatest)
 		in.held.add(heldEvent{e.Clone(), at, arrival})
 	}
 	return r.Err
@@ -170,15 +172,19 @@ func (e *Engine) loadRule(copies []*rule, from *wire.Reader) error {
 	if copies[0].Windowless {
 		return nil
 	}
+	startup := from.Int()
+	from.Require(!e.started || event.MinDate <= startup && startup <= e.intake.watermark)
 	for _, r := range copies {
-		r.env.Now = e.intake.watermark
+		r.startup, r.env.Now = startup, e.intake.watermark
 	}
 	copies[0].tracker.LoadTimers(from)
+	last := window.Stamp{Time: startup}
 	for n := from.Count(); n > 0; n-- {
 		key, opening := copies[0].group.keyer.Load(from), window.LoadOpening(from)
-		if from.Err != nil {
+		if !from.Require(e.started && last.Compare(&opening.Stamp) <= 0 && opening.Time <= e.intake.watermark) {
 			break
 		}
+		last = opening.Stamp
 		r := copies[copies[0].lane.unit.shardOf(key.Hash())]
 		r.group.store.Select(key, key.Hash())
 		r.tracker.Load(opening, from)

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/portent-cep/portent/internal/window"
+import (
+	"time"
+
+	"github.com/portent-cep/portent/internal/window"
+)
 
 // Stats counts what the engine has done since New or Restore, and what it holds.
 type Stats struct {
@@ -24,6 +28,8 @@ type RuleStats struct {
 	OverLimit int64
 	// Windows counts the open windows and panes, and Timers the pending timers.
 	Windows, Timers int
+	// Time estimates, from a sample of the events and timers, how long the rule has worked. It needs a Stopwatch.
+	Time time.Duration
 }
 
 // Stats returns the current counts, with the rules in the order of epas.
@@ -54,6 +60,7 @@ func (s *RuleStats) add(counts RuleStats, census window.Census) {
 	s.Failures += counts.Failures
 	s.NoKey += counts.NoKey
 	s.OverLimit += counts.OverLimit
+	s.Time += counts.Time
 	s.Windows += census.Windows
 	s.Timers += census.Timers
 }

@@ -13,7 +13,7 @@ import (
 type step struct {
 	// event is nil for startup and for a timer.
 	event *event.Event
-	// id is a derived event's. For an input without an EventId it is the position of arrival.
+	// id is a derived event's. For an input without an EventId it is the time and the position of arrival.
 	id id
 
 	// The root is the input or the timer that led here. input numbers the last input

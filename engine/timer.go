@@ -39,6 +39,7 @@ func (l *lane) fire(r *rule) {
 	before := l.references()
 	r.begin()
 	r.tracker.Fire()
+	l.meter.charge(r)
 	// Most timers just drop a window, and there may be millions at once.
 	if l.references() == before {
 		l.firings.Undo()

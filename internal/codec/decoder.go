@@ -43,6 +43,14 @@ type Settings struct {
 	DecimalComma bool
 }
 
+// Equal reports whether a Decoder made with one would serve for the other.
+func (s Settings) Equal(other Settings) bool {
+	if s.Pattern != nil && other.Pattern != nil && s.Pattern.source == other.Pattern.source {
+		other.Pattern = s.Pattern
+	}
+	return s == other
+}
+
 // Decoder turns records into events. An event borrows from its record, and from the
 // Decoder until Reset. A Decoder is not safe for concurrent use.
 type Decoder struct {

@@ -37,6 +37,7 @@ type Batch struct {
 type span struct {
 	end, line, element int
 	fault              error
+	isEvent            bool
 }
 
 // Refusal is a bad record.
@@ -58,7 +59,7 @@ func (b *Batch) Release() {
 
 func (b *Batch) add(r record) (full bool) {
 	b.text = append(b.text, r.text...)
-	b.records = append(b.records, span{len(b.text), r.line, r.element, r.fault})
+	b.records = append(b.records, span{end: len(b.text), line: r.line, element: r.element, fault: r.fault})
 	return len(b.records) == batchRecords || len(b.text) >= batchBytes
 }
 
@@ -71,7 +72,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 			continue
 		}
 		if e, err := decode(b.decoder, b.text[start:r.end]); err == nil {
-			b.Events, b.Lines = append(b.Events, e), append(b.Lines, r.line)
+			b.Events, b.Lines, r.isEvent = append(b.Events, e), append(b.Lines, r.line), true
 		} else if !errors.Is(err, codec.ErrNoEvent) {
 			b.refuse(r, err)
 		}
@@ -83,6 +84,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 }
 
 func (b *Batch) refuse(r *span, cause error) {
+	r.fault = cause
 	refusal := Refusal{Line: r.line, Cause: cause.Error()}
 	if syntax, ok := errors.AsType[*codec.SyntaxError](cause); ok {
 		refusal.Line += syntax.Breaks
