@@ -89,13 +89,16 @@ func (c *compiler) arithmetic(at file.Location, op operator, left, right *term) 
 	if op == '/' {
 		typ = valueType{kind: event.Double}
 	}
-	first, second, where, wraps, quick := left.eval, right.eval, c.site(at), c.syntax == Expr, !c.general && op != '%'
-	t := &term{at: at, typ: typ, eval: func(env *Env) (event.Value, error) {
-		a, err := first(env)
-		if err != nil {
-			return a, err
+	first, second := c.operand(left), c.operand(right)
+	where, wraps, quick := c.site(at), c.syntax == Expr, !c.general && op != '%'
+	t := &term{at: at, typ: typ, eval: func(env *Env) (_ event.Value, err error) {
+		a, b := first.atHand(env), second.atHand(env)
+		if a.IsAbsent() {
+			a, err = first.eval(env)
 		}
-		b, err := second(env)
+		if b.IsAbsent() && err == nil {
+			b, err = second.eval(env)
+		}
 		switch {
 		case err != nil:
 			return b, err

@@ -48,7 +48,7 @@ func (c *compiler) call(at file.Location, f *function, args []*term) *term {
 
 func (c *compiler) prepareCall(at file.Location, f *function, args []*term) (*term, *callee) {
 	k := &callee{f: f, run: f.run, where: c.site(at), zone: c.zone}
-	t := &term{at: at, typ: results[f.result], eval: k.with(args)}
+	t := &term{at: at, typ: results[f.result], eval: c.calling(k, args)}
 	if f.result == "number" {
 		t.typ = numberType(args)
 	}
@@ -77,17 +77,19 @@ func (c *compiler) suits(to *form, arg *term) bool {
 	return false
 }
 
-// with returns the evaluation of a call with those arguments.
-func (k *callee) with(args []*term) evalFunc {
-	evals := make([]evalFunc, len(args))
+// calling returns the evaluation of a call with those arguments.
+func (c *compiler) calling(k *callee, args []*term) evalFunc {
+	operands := make([]*operand, len(args))
 	for i, arg := range args {
-		evals[i] = arg.eval
+		operands[i] = c.operand(arg)
 	}
 	return func(env *Env) (v event.Value, err error) {
 		base := len(env.stack)
-		for _, eval := range evals {
-			if v, err = eval(env); err != nil {
-				break
+		for _, o := range operands {
+			if v = o.atHand(env); v.IsAbsent() {
+				if v, err = o.eval(env); err != nil {
+					break
+				}
 			}
 			env.stack = append(env.stack, v)
 		}

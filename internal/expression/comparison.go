@@ -35,14 +35,16 @@ func (c *compiler) checkOrder(at file.Location, a, b valueType) {
 
 // compareValues takes operands of any form.
 func (c *compiler) compareValues(at file.Location, r relation, left, right *term) testFunc {
-	first, second, orders, quick := left.eval, right.eval, r.orders(), !c.general
+	first, second, orders, quick := c.operand(left), c.operand(right), r.orders(), !c.general
 	relate := c.relate(c.site(at), r)
-	return func(env *Env) (bool, error) {
-		a, err := first(env)
-		if err != nil {
-			return false, err
+	return func(env *Env) (_ bool, err error) {
+		a, b := first.atHand(env), second.atHand(env)
+		if a.IsAbsent() {
+			a, err = first.eval(env)
 		}
-		b, err := second(env)
+		if b.IsAbsent() && err == nil {
+			b, err = second.eval(env)
+		}
 		switch {
 		case err != nil:
 			return false, err

@@ -65,10 +65,17 @@ func (c *compiler) everything() file.Location { return file.Location{To: len(c.s
 
 // site returns the excerpt that names a part of the expression in its failures.
 func (c *compiler) site(at file.Location) site {
-	if at.From == at.To {
-		at = c.everything()
+	excerpt := func(text string) string { return strings.Join(strings.Fields(clip(text)), " ") }
+	part := excerpt(c.source[at.From:at.To])
+	if c.syntax == Proton {
+		return site(part)
 	}
-	return site(strings.Join(strings.Fields(clip(c.source[at.From:at.To])), " "))
+	// expr-lang locates a part by a single token, which says little alone.
+	whole := excerpt(c.source)
+	if part == "" || part == whole {
+		return site(whole)
+	}
+	return site(whole + `, at "` + part + `"`)
 }
 
 func span(first, last file.Location) file.Location {

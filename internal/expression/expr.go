@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,9 +51,9 @@ func (r *resolver) parse() ast.Node {
 	if !r.withinSize(tree.Node) {
 		return nil
 	}
-	normalise(tree.Node, offsets, map[ast.Node]bool{})
-	r.value(&tree.Node)
-	return tree.Node
+	root := normalise(tree.Node, offsets)
+	r.value(&root)
+	return root
 }
 
 func (c *compiler) checkNesting(offsets offsets) {
@@ -100,28 +102,36 @@ func (o offsets) inBytes(at file.Location) file.Location {
 
 var exprSynonyms = map[string]string{"&&": "and", "||": "or", "!": "not", "^": "**"}
 
-// normalise puts locations in bytes, and gives each operator one spelling.
-func normalise(node ast.Node, o offsets, seen map[ast.Node]bool) {
-	if seen[node] {
-		return
-	}
-	seen[node] = true
+// normalise copies a tree, with locations in bytes and one spelling for each operator.
+// The parser gives a node two parents in `a < b < c` and `a ?: b`; the copy has no such
+// node, so its parts can be rewritten one by one.
+func normalise(original ast.Node, o offsets) ast.Node {
+	copied := reflect.New(reflect.TypeOf(original).Elem())
+	copied.Elem().Set(reflect.ValueOf(original).Elem())
+	node := copied.Interface().(ast.Node)
 	node.SetLocation(o.inBytes(node.Location()))
-	spelt := new(string)
 	switch n := node.(type) {
 	case *ast.UnaryNode:
-		spelt = &n.Operator
+		n.Operator = cmp.Or(exprSynonyms[n.Operator], n.Operator)
 	case *ast.BinaryNode:
-		spelt = &n.Operator
+		n.Operator = cmp.Or(exprSynonyms[n.Operator], n.Operator)
 	case *ast.CallNode:
-		normalise(n.Callee, o, seen)
-	}
-	if synonym, ok := exprSynonyms[*spelt]; ok {
-		*spelt = synonym
+		if n.Arguments = slices.Clone(n.Arguments); calledName(n) != "" {
+			n.Callee = normalise(n.Callee, o)
+		}
+	case *ast.BuiltinNode:
+		n.Arguments = slices.Clone(n.Arguments)
+	case *ast.SequenceNode:
+		n.Nodes = slices.Clone(n.Nodes)
+	case *ast.ArrayNode:
+		n.Nodes = slices.Clone(n.Nodes)
+	case *ast.MapNode:
+		n.Pairs = slices.Clone(n.Pairs)
 	}
 	for _, child := range children(node) {
-		normalise(*child, o, seen)
+		*child = normalise(*child, o)
 	}
+	return node
 }
 
 // check has expr's checker look for a mismatch of types. It finds only the first.

@@ -14,21 +14,29 @@ import (
 type guard struct {
 	*resolver
 	hooks []hook
-	// done has what each node became, since a node may have two parents.
-	done map[ast.Node]ast.Node
 	// readBy has the name that a node was, before it became a hook.
 	readBy map[ast.Node]*term
 }
 
 func (g *guard) rewrite(place *ast.Node) {
-	node := *place
-	if _, ok := g.done[node]; !ok {
-		for _, child := range children(node) {
-			g.rewrite(child)
-		}
-		g.done[node] = g.replacement(node)
+	for _, child := range children(*place) {
+		g.rewrite(child)
 	}
-	*place = g.done[node]
+	*place = g.replacement(*place)
+}
+
+// mayBeSkipped reports whether a ?. in node jumps to the end of a chain around it. The
+// jump would leave the arguments of a hook around node on the VM's stack.
+func mayBeSkipped(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.CallNode:
+		return mayBeSkipped(n.Callee)
+	case *ast.MemberNode:
+		return n.Optional || mayBeSkipped(n.Node)
+	case *ast.SliceNode:
+		return n.Optional || mayBeSkipped(n.Node)
+	}
+	return false
 }
 
 func (g *guard) replacement(node ast.Node) ast.Node {
@@ -44,12 +52,14 @@ func (g *guard) replacement(node ast.Node) ast.Node {
 		if f := findFunction(calledName(n)); f != nil {
 			return g.hooked(n.Location(), g.caller(n, f), n.Arguments...)
 		}
-		return g.paidFor(n)
+		if !mayBeSkipped(n) {
+			return g.paidFor(n)
+		}
 	case *ast.BuiltinNode:
 		return g.builtIn(n)
 	case *ast.PredicateNode:
 		n.Node = g.paidFor(n.Node) // which also bounds the steps of all loops
-	case *ast.MapNode:
+	case *ast.MapNode, *ast.ChainNode:
 		return g.paidFor(n)
 	case *ast.ArrayNode:
 		if slices.ContainsFunc(n.Nodes, func(element ast.Node) bool { _, ok := literalValue(element); return !ok }) {

@@ -32,7 +32,7 @@ type hook func(m *machine, args []any) (any, error)
 // onMachine compiles a tree for expr's VM.
 func (r *resolver) onMachine(node ast.Node) *term {
 	at := node.Location()
-	g := &guard{resolver: r, done: map[ast.Node]ast.Node{}, readBy: map[ast.Node]*term{}}
+	g := &guard{resolver: r, readBy: map[ast.Node]*term{}}
 	g.rewrite(&node)
 
 	config := conf.CreateNew()

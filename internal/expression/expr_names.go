@@ -2,7 +2,6 @@ package expression
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -181,18 +180,21 @@ func (r *resolver) call(n *ast.CallNode) {
 		}
 		return
 	}
-	name, known := calledName(n), slices.Concat(builtin.Names, sharedFunctions())
-	if !slices.Contains(sharedFunctions(), name) {
-		r.errorf(n.Callee.Location(), "there is no function %s%s", quote(name), spelling.Hint(name, known))
-	} else if f := r.function(n); f != nil {
+	name := calledName(n)
+	if f := findFunction(name); f == nil || f.name != name || !isShared(f) {
+		r.refuseFunction(n.Callee.Location(), name)
+	} else if r.function(n) != nil {
 		r.called = append(r.called, f)
 	}
 }
 
-// sharedFunctions names those of Proton's functions that expr-lang's syntax has too.
-// It reads a participant's attributes with a dot.
-func sharedFunctions() []string {
-	return slices.DeleteFunc(functionNames(), func(name string) bool {
-		return slices.Contains(participantFunctions, functions()[strings.ToLower(name)])
-	})
+func (r *resolver) refuseFunction(at file.Location, name string) {
+	if r.errors < maxProblems {
+		known := slices.DeleteFunc(functionNames(), func(name string) bool { return !isShared(findFunction(name)) })
+		r.errorf(at, "there is no function %s%s", quote(name), spelling.Hint(name, slices.Concat(builtin.Names, known)))
+	}
 }
+
+// isShared reports whether expr-lang's syntax has one of Proton's functions too. It
+// reads a participant's attributes with a dot.
+func isShared(f *function) bool { return !slices.Contains(participantFunctions, f) }

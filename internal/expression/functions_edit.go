@@ -116,7 +116,7 @@ func joinAtOnce(c *compiler, k *callee, t *term, args []*term) {
 			t.pieces = append(t.pieces, arg)
 		}
 	}
-	t.eval = k.with(t.pieces)
+	t.eval = c.calling(k, t.pieces)
 }
 
 // changeCase follows Unicode's full rules, as Java does, in which a letter may become two.

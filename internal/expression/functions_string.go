@@ -47,7 +47,7 @@ var stringTests = []*function{
 		signature: "EqualsIgnoreCase(s string, t string?) boolean", doc: "Equality in any case. False if `t` is null.",
 		example: "EqualsIgnoreCase('OnRamp', 'onramp')", gives: "true",
 		run: func(in call) (event.Value, error) {
-			return boolean(!in.isNull(1) && difference(in.text(0), in.text(1), true) == 0)
+			return boolean(!in.isNull(1) && equalInAnyCase(in.text(0), in.text(1)))
 		},
 	},
 	{
@@ -104,6 +104,14 @@ var stringTests = []*function{
 			return integer(n)
 		},
 	},
+}
+
+// equalInAnyCase differs from strings.EqualFold only outside ASCII, as with the Turkish i.
+func equalInAnyCase(s, t string) bool {
+	if isASCII(s) && isASCII(t) {
+		return len(s) == len(t) && strings.EqualFold(s, t)
+	}
+	return difference(s, t, true) == 0
 }
 
 func subtracting(subtract func(s, t string, ignoreCase bool) int, ignoreCase bool) func(call) (event.Value, error) {

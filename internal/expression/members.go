@@ -75,6 +75,9 @@ func contains(list, v event.Value) bool {
 	if list.Is(event.Null) || v.Is(event.Null) {
 		return false
 	}
+	if isText(v) {
+		return anyLeaf(list.Elements(), func(element event.Value) bool { return isText(element) && element.Str() == v.Str() })
+	}
 	wanted := memberOf(v)
 	return anyLeaf(list.Elements(), func(element event.Value) bool { return memberOf(element) == wanted })
 }

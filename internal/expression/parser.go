@@ -98,7 +98,7 @@ func (p *parser) expression() ast.Node {
 		return p.binary(logicLevels, p.comparison)
 	}
 	operand := p.nested(p.expression)
-	if b, ok := operand.(*ast.BinaryNode); ok && operand != p.bracketed && p.writtenLogic(b) && !p.failed() {
+	if b, ok := operand.(*ast.BinaryNode); ok && operand != p.bracketed && writtenLogic(b) && !p.failed() {
 		p.warnf(start.at, "a leading %q negates everything to its right, the %q included; use parentheses to show what is meant",
 			p.source[start.at.From:start.at.To], b.Operator)
 	}
@@ -107,7 +107,7 @@ func (p *parser) expression() ast.Node {
 
 // writtenLogic tells a written and, or or xor from the and that links a chain of
 // comparisons, whose sides overlap.
-func (p *parser) writtenLogic(b *ast.BinaryNode) bool {
+func writtenLogic(b *ast.BinaryNode) bool {
 	isLogic := b.Operator == "and" || b.Operator == "or" || b.Operator == "xor"
 	return isLogic && b.Left.Location().To <= b.Right.Location().From
 }

@@ -120,8 +120,9 @@ func (p *parser) array() ast.Node {
 	var elements []event.Value
 	for more := true; more; more = p.accept(",") {
 		v, ok := literalValue(p.literal())
-		if !ok {
+		if !ok || p.failed() {
 			p.unexpected("a literal")
+			break
 		}
 		if len(elements) > 0 && v.Kind() == event.Array != (elements[0].Kind() == event.Array) || typeOf(v).dimension > 1 {
 			p.errorf(p.last, "an array holds either values or arrays of values")

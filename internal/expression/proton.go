@@ -66,6 +66,7 @@ func (c *compiler) function(n *ast.CallNode) *function {
 	switch lower := strings.ToLower(name); {
 	case f == nil && unsupported[lower] != "":
 		c.errorf(at, "%s is not supported: %s", name, unsupported[lower])
+	case f == nil && c.errors >= maxProblems:
 	case f == nil:
 		c.errorf(at, "there is no function %q%s", clip(name), spelling.Hint(name, functionNames()))
 	case !f.takes(len(n.Arguments)):

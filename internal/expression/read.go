@@ -20,6 +20,33 @@ func (p place) given(env *Env) event.Value {
 	return event.Value{}
 }
 
+// operand gets a constant's or an attribute's value without the call of a closure.
+type operand struct {
+	// place has the index -1 unless the term is an attribute.
+	place
+	constant event.Value
+	eval     evalFunc
+}
+
+func (c *compiler) operand(t *term) *operand {
+	o := &operand{place: place{index: -1}, eval: t.eval}
+	if c.general {
+		return o
+	}
+	if o.constant = t.constant; t.attribute != nil {
+		o.place = *t.attribute
+	}
+	return o
+}
+
+// atHand returns Absent if eval must be called. It too is inlined.
+func (o *operand) atHand(env *Env) event.Value {
+	if e := env.event(o.index); e != nil {
+		return e.Given(o.slot)
+	}
+	return o.constant
+}
+
 func (env *Env) event(index int) *event.Event {
 	if uint(index) < uint(len(env.Events)) {
 		return env.Events[index]
