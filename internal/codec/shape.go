@@ -2,12 +2,17 @@ package codec
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/portent-cep/portent/internal/event"
 )
 
-// maxShapes bounds the guesses at one record.
-const maxShapes = 12
+const (
+	// maxShapes bounds the guesses at one record.
+	maxShapes = 32
+	// maxShapeText bounds the records that are learnt, and so the memory of a shape.
+	maxShapeText = 32 << 10
+)
 
 // shape is a record that parse accepted, with its values cut out. A producer writes
 // record after record in the same few shapes, and a record that has the same text
@@ -38,6 +43,9 @@ type step struct {
 // no room it replaces the last, which keeps the common shapes however many rare
 // ones pass.
 func (d *Decoder) learn() {
+	if len(d.scan.data) > maxShapeText {
+		return
+	}
 	if len(d.shapes) < maxShapes {
 		d.shapes = append(d.shapes, &shape{})
 	}
@@ -69,6 +77,10 @@ func (d *Decoder) shortcut(a *event.Attribute) event.Kind {
 
 // follow returns nil if the record has another shape, or any fault: parse words those.
 func (d *Decoder) follow(s *shape) []event.Value {
+	// A record of another type usually differs before its first value.
+	if len(s.steps) > 0 && !strings.HasPrefix(d.scan.data, s.steps[0].lead) {
+		return nil
+	}
 	mark, warnings := d.values, len(d.Warnings)
 	values := d.take(s.width)
 	if !d.fill(s, values) {
