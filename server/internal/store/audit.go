@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Act is an item of the audit trail.
+type Act struct {
+	// Cursor is given by the store. A reader that follows it misses nothing.
+	Cursor int64
+	Time   time.Time
+	// Network is a name, or empty for an act on the server.
+	Actor, Action, Network, Detail string
+}
+
+// Record adds to the audit trail an act that is in no journal.
+func (s *Store) Record(ctx context.Context, act Act) error {
+	return s.write(ctx, func(tx *transaction) error { return tx.record(ctx, act) })
+}
+
+// record takes the trail's one counter. It comes last in a transaction, so that the wait is short and never circular.
+func (tx *transaction) record(ctx context.Context, acts ...Act) error {
+	if len(acts) == 0 {
+		return nil
+	}
+	var last int64
+	err := tx.QueryRowContext(ctx, `UPDATE store SET last_act = last_act + $1 RETURNING last_act`, len(acts)).Scan(&last)
+	if err != nil {
+		return err
+	}
+	first := last - int64(len(acts)) + 1
+	return tx.add(ctx, batch{
+		table:   "audit",
+		columns: []string{"cursor", "acted", "actor", "action", "key", "network", "detail"},
+		count:   len(acts),
+		row: func(values []any, i int) []any {
+			a := &acts[i]
+			return append(values, first+int64(i), a.Time.UnixMilli(), blob(a.Actor), blob(a.Action),
+				key(a.Network), blob(a.Network), blob(a.Detail))
+		},
+	})
+}
+
+// changeOne runs a statement and records the act with it, or returns otherwise if it changes no row.
+func (s *Store) changeOne(ctx context.Context, act Act, otherwise error, statement string, args ...any) error {
+	return s.write(ctx, func(tx *transaction) error {
+		changed, err := tx.exec(ctx, statement, args...)
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			return otherwise
+		}
+		return tx.record(ctx, act)
+	})
+}
+
+// Audit lists the acts after a cursor, oldest first; those on one network unless it is empty.
+func (s *Store) Audit(ctx context.Context, network string, after int64, limit int) ([]Act, error) {
+	filter, args := "", []any{after, atMost(limit)}
+	if network != "" {
+		filter, args = " AND key = $3", append(args, key(network))
+	}
+	fields := func(a *Act) []any {
+		return []any{&a.Cursor, millis{&a.Time}, &a.Actor, &a.Action, &a.Network, &a.Detail}
+	}
+	return list(ctx, s.readers, fields, `
+		SELECT cursor, acted, actor, action, network, detail FROM audit
+		WHERE cursor > $1`+filter+` ORDER BY cursor LIMIT $2`, args...)
+}
