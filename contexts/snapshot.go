@@ -97,6 +97,9 @@ func (t *tracker) saveSpan(number int, sp *span, w *wire.Writer, refer func(mem.
 func (t *tracker) Load(opening window.Opening, r *wire.Reader) {
 	number := r.Below(len(t.tiers))
 	in := &t.tiers[number]
+	if !r.Require(slices.Contains(t.masks, t.selected.key.Mask)) {
+		return
+	}
 	h, sp := t.link(in, t.selectedEntry())
 	sp.Opening = opening
 	if in.deadline != nil {
@@ -112,6 +115,7 @@ func (t *tracker) Load(opening window.Opening, r *wire.Reader) {
 		t.loadCombination(h, r)
 	default:
 		sp.series = t.loadReference(t.combinations, r)
+		r.Require(r.Err == nil && t.spans.At(sp.series).entry == sp.entry)
 	}
 	if in == t.windows {
 		t.loadStates(sp, r)
@@ -136,9 +140,13 @@ func (t *tracker) loadCombination(h mem.Handle, r *wire.Reader) {
 	for i := range t.spec.Temporals {
 		x.members[i] = t.loadReference(&t.tiers[i], r)
 	}
+	members := x.members[:len(t.spec.Temporals)]
+	if !r.Require(r.Err == nil && len(members) > 0 && t.widest(members) == t.selected.entry) {
+		return
+	}
 	if t.sliding != nil {
 		x.nextPane = r.Int()
-		r.Require(x.nextPane >= t.env.Now)
+		r.Require(t.env.Now <= x.nextPane && x.nextPane <= t.env.Now+t.sliding.Period)
 		t.paneTimers.add(h)
 		t.tenant.Wake(x.nextPane)
 	}
