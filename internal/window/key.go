@@ -114,7 +114,7 @@ func NewKeyer(segmentations []*model.Segmentation, types []*event.Type) *Keyer {
 		for position, s := range segmentations {
 			if program := s.Keys[t]; program != nil {
 				r.mask |= 1 << position
-				r.entries = append(r.entries, ingredient{program, fmt.Errorf("%s gives null for a %s", s.Name, t.Name)})
+				r.entries = append(r.entries, ingredient{program, fmt.Errorf("%s gives null for this %s", s.Name, t.Name)})
 			}
 		}
 		k.byType = append(k.byType, make([]recipe, max(0, t.Index+1-len(k.byType)))...)

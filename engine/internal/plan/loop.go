@@ -52,7 +52,7 @@ func (r *Rule) whyLoopUnsplit(first *Rule) string {
 	for _, d := range r.Derivations {
 		for _, s := range r.Keys {
 			if slices.Contains(r.Loop.Types, d.Type) && !r.keepsKey(d, s) {
-				return fmt.Sprintf("it is in a loop in which %s may give a %s another key in %s", r.Name, d.Type.Name, s.Name)
+				return fmt.Sprintf("it is in a loop in which %s may give its %s another key in %s", r.Name, d.Type.Name, s.Name)
 			}
 		}
 	}
