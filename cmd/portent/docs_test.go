@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,43 +18,46 @@ var fenced = regexp.MustCompile("(?ms)(?:`([-\\w]+\\.\\w+)`(?:[^`]|`\\w+`)*)?^``
 func TestTheManualsExamples(t *testing.T) {
 	for _, page := range []string{"first-rule.md", "command-line.md"} {
 		t.Run(page, func(t *testing.T) {
-			blocks := fenced.FindAllStringSubmatch(readFile(t, "../../docs/"+page), -1)
+			path, err := filepath.Abs("../../docs/" + page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			shown := readFile(t, path)
 			dir := t.TempDir()
 			if err := os.CopyFS(dir+"/rules", os.DirFS("../../rules")); err != nil {
 				t.Fatal(err)
 			}
 			t.Chdir(dir)
-			commands := 0
-			for _, block := range blocks {
-				switch file, kind, text := block[1], block[2], block[3]; kind {
-				case "console":
-					commands += followSession(t, text)
-				case "diff":
-					writeFile(t, file, patch(t, readFile(t, file), text))
-				default:
-					writeFile(t, file, text)
-				}
+			printed := fenced.ReplaceAllStringFunc(shown, func(block string) string { return follow(t, block) })
+			if *update {
+				writeFile(t, path, printed)
+			} else if diff := cmp.Diff(strings.Split(shown, "\n"), strings.Split(printed, "\n")); diff != "" {
+				t.Errorf("-shown +printed:\n%s", diff)
 			}
-			if commands == 0 {
+			if !strings.Contains(printed, "```console\n$ portent ") {
 				t.Error("the page has no commands")
 			}
 		})
 	}
 }
 
-// followSession expects a command's output to be shown before its messages.
-func followSession(t *testing.T, session string) (commands int) {
+// follow does what a block says, and returns the block as it should read.
+func follow(t *testing.T, block string) string {
 	t.Helper()
-	for _, exchange := range strings.Split("\n"+session, "\n$ portent ")[1:] {
-		command, want, _ := strings.Cut(exchange, "\n")
+	parts := fenced.FindStringSubmatch(block)
+	switch file, kind, text := parts[1], parts[2], parts[3]; kind {
+	case "console":
+		command, _, _ := strings.Cut(text, "\n")
+		// Output is shown before messages, since on a terminal their order is open.
 		var out, messages strings.Builder
-		execute(strings.Fields(command), nil, &out, &messages)
-		if diff := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(out.String()+messages.String())); diff != "" {
-			t.Errorf("portent %s (-shown +printed):\n%s", command, diff)
-		}
-		commands++
+		execute(strings.Fields(strings.TrimPrefix(command, "$ portent ")), nil, &out, &messages)
+		return strings.Replace(block, text, command+"\n"+out.String()+messages.String(), 1)
+	case "diff":
+		writeFile(t, file, patch(t, readFile(t, file), text))
+	default:
+		writeFile(t, file, text)
 	}
-	return commands
+	return block
 }
 
 // patch applies one hunk, which has no header.
