@@ -16,7 +16,18 @@ func TestEventIDsAreThoseOfEveryEarlierVersion(t *testing.T) {
 		r.send("A@1 k=a", "A@2 k=b EventId=given", "B@3 k=b")
 		r.advance(20)
 		equal(t, "derived events", r.takeWithIDs(), []string{
-			"GOLDEN",
+			"b280fb17-0ca7-8b8d-9079-ac5b595961cd Out@1 x=0.0 id=1",
+			"a94cc8e6-2034-8f45-9cfa-48ee3a4db5f2 X@1 x=1.0",
+			"3e455117-01bd-8b08-b821-53e5df2866a4 X@1 x=1.0",
+			"8cfa408f-5ec0-827e-8abe-8c297a87d222 Out@2 x=0.0 id=2",
+			"d910922b-dbc3-803f-b51e-4e5c69989b3a X@2 x=1.0",
+			"96ec3e63-e1e5-87d2-9982-b7310a065ace X@2 x=1.0",
+			"9529c8b1-236b-8945-8045-80a17bae7bcf Out@3 k=b",
+			"59721c73-7409-832f-bb13-9f988bbba0b5 X@3 x=1.0",
+			"b75ff3ea-bffb-848e-8bd0-685197c59742 X@3 x=1.0",
+			"269a2faf-3841-8ebb-b72d-0546ebdd42e7 Out@11 k=a",
+			"d44b00e5-2708-8ba4-9024-d69dde7ea932 X@11 x=1.0",
+			"23c8427b-7eb4-8a35-a130-18edc5bf81e6 X@11 x=1.0",
 		})
 	})
 }

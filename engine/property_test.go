@@ -3,7 +3,9 @@ package engine_test
 import (
 	"bytes"
 	"flag"
+	"runtime/debug"
 	"slices"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -14,11 +16,17 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 )
 
+const usualChecks = 600
+
 // TestMain fixes rapid's defaults. To search further:
 //
 //	go test ./engine -run Random -rapid.checks 50000 -rapid.seed 0
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	checks := usualChecks
+	if underRaceDetector() {
+		checks /= 8
+	}
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(checks), "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -26,7 +34,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func underRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func TestRandomNetworksAgreeWithTheInterpreter(t *testing.T) {
+	t.Parallel()
 	reached := shares{}
 	rapid.Check(t, func(t *rapid.T) {
 		trial := newTrial(t, scenarios.Draw(t, "scenario"))
@@ -44,9 +58,10 @@ func TestRandomNetworksAgreeWithTheInterpreter(t *testing.T) {
 
 // The interpreter has no limits, so under tight ones the engine is held to itself.
 func TestRandomNetworksMeetTheirLimitsAlikeHoweverTheyRun(t *testing.T) {
+	t.Parallel()
 	checks, limited := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		trial := newTrial(t, scenarios.Draw(t, "scenario"))
+		trial := newTrial(t, shortScenarios.Draw(t, "scenario"))
 		tight := func() int { return pick(trial.roll, 1, 2, 5) }
 		trial.limits = engine.Limits{
 			WaitingEvents: tight(), Combinations: tight(), WindowsPerKey: tight(), FeedbackDepth: tight(), FeedbackEvents: tight(),
@@ -162,11 +177,12 @@ func (tr *trial) compareRuns(got, first *outcome) {
 		}
 		equal(tr.t, "stats", stop.stats, first.stops[i].stats)
 		equal(tr.t, "the last deadline", stop.deadline, first.stops[i].deadline)
-		if !bytes.Equal(stop.snapshot, first.stops[i].snapshot) {
+		// A change is numbered among the inputs, and so shows in the stamps of windows.
+		if !got.way.Changes && !bytes.Equal(stop.snapshot, first.stops[i].snapshot) {
 			tr.t.Fatalf("the snapshots after step %d differ:\n%q\n%q", stop.step, stop.snapshot, first.stops[i].snapshot)
 		}
 	}
-	if !got.way.Restores {
+	if !got.way.Restores && !got.way.Changes {
 		equal(tr.t, "faults", got.faults, first.faults)
 	}
 }

@@ -53,7 +53,10 @@ type randomNetwork struct {
 	// keyed networks give every event a whole key, and open windows by events alone.
 	keyed bool
 	// loops lets a rule read what it and later rules derive.
-	loops    bool
+	loops bool
+	// lively networks have easy contexts and rules that feed each other, so that much
+	// is derived at one instant and its order is put to the test.
+	lively   bool
 	lateness int64
 	// types lists the inputs, then D0, D1 and so on, which rule 0, 1 and so on derives.
 	types []string
@@ -63,10 +66,15 @@ type randomNetwork struct {
 	source                       []byte
 }
 
-func newRandomNetwork(roll dice) *randomNetwork {
-	n := &randomNetwork{roll: roll, keyed: roll(2) == 1, loops: roll.oneIn(3), segmentations: map[string]object{}}
+// newRandomNetwork makes one that is keyed and lively if busy is set, and any at all otherwise.
+func newRandomNetwork(roll dice, busy bool) *randomNetwork {
+	n := &randomNetwork{roll: roll, loops: roll.oneIn(3), segmentations: map[string]object{}}
+	n.keyed, n.lively = busy || roll.oneIn(2), busy || roll.oneIn(2)
 	n.lateness = pick[int64](roll, 0, 0, 0, tick, 4*tick)
 	count := pick(roll, 1, 2, 3, 4, 5)
+	if n.lively {
+		count = max(count, 2)
+	}
 	n.types = slices.Concat(inputTypes, numbered(count, "D%d"))
 	for i := range count {
 		n.rules = append(n.rules, n.rule(i))
@@ -141,6 +149,9 @@ func (n *randomNetwork) pickKeys(count int, taken ...string) []string {
 	if !n.keyed {
 		choices = slices.Concat(choices, partialKeys, partialKeys)
 	}
+	if n.lively && !n.roll.oneIn(4) {
+		choices = choices[:1]
+	}
 	var names []string
 	for range count {
 		name := pick(n.roll, choices...)
@@ -179,7 +190,7 @@ func (n *randomNetwork) condition(name string) string {
 }
 
 // context declares a context whose events are of the given types, and returns its
-// name and its segmentations.
+// name and its segmentations. The first type is an input.
 func (n *randomNetwork) context(types []string) (name string, keys []string) {
 	switch n.roll(8) {
 	case 0:
@@ -190,6 +201,9 @@ func (n *randomNetwork) context(types []string) (name string, keys []string) {
 		}
 	}
 	count := pick(n.roll, 1, 1, 1, 2, 2, 3)
+	if n.lively && !n.roll.oneIn(4) {
+		count = 1
+	}
 	slides := n.roll(4*count) - 3*count
 	var temporals []string
 	for i := range count {
@@ -211,6 +225,9 @@ func (n *randomNetwork) temporal(types []string, slides bool) string {
 	var initiators, terminators []object
 	for range pick(n.roll, 1, 1, 1, 2, 3) {
 		initiators = append(initiators, n.initiator(types))
+	}
+	if n.lively && n.roll.oneIn(2) {
+		initiators = append(initiators, n.initiator(types[:1]))
 	}
 	t := object{"name": fmt.Sprint("Temporal", len(n.temporals)), "type": "TemporalInterval"}
 	if !n.keyed && n.roll.oneIn(4) {

@@ -24,15 +24,18 @@ type randomRule struct {
 }
 
 func (n *randomNetwork) rule(index int) object {
-	kind := pick(n.roll, "Basic", "Aggregate", "Sequence", "All", "Trend", "Absence", "Aggregate", "Sequence")
+	kind := pick(n.roll, "Basic", "Aggregate", "Sequence", "All", "Trend", "Absence", "Aggregate", "Sequence", "Trend", "All")
 	r := &randomRule{randomNetwork: n, fields: object{"name": fmt.Sprint("Rule", index), "epaType": kind}}
 	own := len(inputTypes) + index
-	readable := slices.Concat(inputTypes, n.types[:own], n.types[len(inputTypes):own])
+	readable := slices.Concat(inputTypes, n.types[len(inputTypes):own])
 	if n.loops {
 		readable = slices.Concat(n.types, n.types[own:own+1])
 	}
 	// An input type among the few that the rule reads keeps most rules busy.
 	types := append(some(n.roll, 1, inputTypes...), some(n.roll, pick(n.roll, 1, 2), readable...)...)
+	if feeders := readable[len(inputTypes):]; n.lively && len(feeders) > 0 {
+		types = []string{types[0], pick(n.roll, feeders...)}
+	}
 
 	r.fields["context"], r.keys = n.context(types)
 	r.addOperands(kind, types)
@@ -69,6 +72,9 @@ func (r *randomRule) addOperands(kind string, types []string) {
 	var chosen []string
 	for range count {
 		chosen = append(chosen, pick(r.roll, types...))
+	}
+	if r.lively && r.loops && count > 1 {
+		chosen[0] = types[0] // an input sets the loop going
 	}
 	for i, name := range chosen {
 		o := object{"name": name, "consumptionPolicy": pick(r.roll, "Consume", "Reuse")}
@@ -225,7 +231,11 @@ func (r *randomRule) attribute(name string) string {
 
 // key gives a key attribute a value that mostly keeps the key.
 func (r *randomRule) key(attribute, segmentation string) string {
-	switch choice := r.roll(10); {
+	choice := r.roll(10)
+	if r.lively && !r.roll.oneIn(3) {
+		choice = 0
+	}
+	switch {
 	case choice == 9:
 		return r.attribute(pick(r.roll, "j", "k"))
 	case choice == 8 && len(r.keys) > 0:
@@ -240,7 +250,7 @@ func (r *randomRule) key(attribute, segmentation string) string {
 
 func (r *randomRule) ttl() string {
 	if len(r.names) == 0 || r.arrays {
-		return pick(r.roll, "0", "1", "2 - "+r.values[len(r.values)-1]+" / 2")
+		return pick(r.roll, "0", "1", "1", "2 - "+r.values[len(r.values)-1]+" / 2")
 	}
 	return "Min(9, " + strings.Join(r.names, ".ttl, ") + ".ttl) - 1"
 }

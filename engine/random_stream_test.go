@@ -53,27 +53,36 @@ func (s scenario) GoString() string {
 	return text.String() + fmt.Sprintf("%d steps in all", len(s.steps))
 }
 
+// rapidDice takes a remainder because rapid's ranges favour their first few numbers.
 func rapidDice(t *rapid.T) dice {
-	return func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "") }
+	numbers := rapid.Uint64()
+	return func(n int) int { return int(numbers.Draw(t, "") % uint64(n)) }
 }
 
 func seededDice(seed uint64) dice { return rand.New(rand.NewPCG(seed, 0)).IntN }
 
-var scenarios = rapid.Custom(func(t *rapid.T) scenario {
+var (
+	scenarios      = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, true) })
+	shortScenarios = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, false) })
+)
+
+func newScenario(t *rapid.T, mayBeLong bool) scenario {
 	roll := rapidDice(t)
-	s := scenario{randomNetwork: newRandomNetwork(roll), seed: rapid.Uint64().Draw(t, "")}
+	s := scenario{long: mayBeLong && roll.oneIn(20), seed: rapid.Uint64().Draw(t, "")}
+	s.randomNetwork = newRandomNetwork(roll, s.long && !roll.oneIn(4) || roll.oneIn(6))
 	var moves []move
-	if s.long = roll.oneIn(4) && roll.oneIn(4); s.long {
+	if s.long {
 		moves = s.longStream(seededDice(s.seed))
 	} else {
 		keys := pick(roll, 2, 1, 3)
 		one := rapid.Custom(func(t *rapid.T) move { return s.move(rapidDice(t), keys, 1) })
-		// rapid's slices average six items, so a list of lists makes a stream long enough.
-		moves = slices.Concat(rapid.SliceOfN(rapid.SliceOfN(one, 1, 30), 1, 30).Draw(t, "")...)
+		// rapid's slices average six items, so it takes lists of lists to make a stream long enough.
+		lists := rapid.SliceOfN(rapid.SliceOfN(one, 1, 30), 0, 30)
+		moves = slices.Concat(append(lists.Draw(t, ""), lists.Draw(t, "")...)...)
 	}
 	s.steps = schedule(moves)
 	return s
-})
+}
 
 // longStream makes batches large enough for the engine to run its shards at once.
 func (n *randomNetwork) longStream(roll dice) []move {

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,9 @@ func must(t failer, err error) {
 
 func equal[T any](t failer, what string, got, want T) {
 	t.Helper()
+	if reflect.DeepEqual(got, want) {
+		return // much quicker than Diff
+	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}

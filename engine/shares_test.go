@@ -41,8 +41,8 @@ func (s shares) add(tr *trial) {
 }
 
 func (s shares) check(t *testing.T) {
-	if t.Failed() {
-		return // shrinking has skewed the counts
+	if t.Failed() || s["trials"] < usualChecks {
+		return // shrinking skews the counts, and a few trials miss what is rare
 	}
 	for _, what := range slices.Sorted(maps.Keys(leastShares)) {
 		t.Logf("%5d of %d: %s", s[what], s["trials"], what)

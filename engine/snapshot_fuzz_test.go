@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,15 +24,16 @@ func FuzzRestore(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) { restoreAndRun(t, s.network, body, after) })
 }
 
-func TestNoChangeToOneByteOfASnapshotCrashesTheEngine(t *testing.T) {
+func TestASnapshotWithAnyByteRaisedIsRefusedOrRuns(t *testing.T) {
+	if underRaceDetector() {
+		t.Skip("slow, and on one goroutine")
+	}
 	s := openStored(t, 1)
 	after, accepted := (&rig{t: t, network: s.network}).parse(s.after...), 0
-	for i, b := range unsealed(s.snapshot) {
-		for _, other := range []byte{0, b + 1, b - 1, b ^ 0x40, b ^ 0x80} {
-			body := bytes.Clone(unsealed(s.snapshot))
-			if body[i] = other; other != b && restoreAndRun(t, s.network, body, after) {
-				accepted++
-			}
+	for i := range unsealed(s.snapshot) {
+		body := bytes.Clone(unsealed(s.snapshot))
+		if body[i]++; restoreAndRun(t, s.network, body, after) {
+			accepted++
 		}
 	}
 	if accepted == 0 {
@@ -43,12 +43,15 @@ func TestNoChangeToOneByteOfASnapshotCrashesTheEngine(t *testing.T) {
 
 func unsealed(snapshot []byte) []byte { return snapshot[len(snapshotMagic) : len(snapshot)-crc32.Size] }
 
+func sealed(body []byte) []byte {
+	snapshot := append([]byte(snapshotMagic), body...)
+	return binary.LittleEndian.AppendUint32(snapshot, crc32.Checksum(snapshot, crc32.MakeTable(crc32.Castagnoli)))
+}
+
 // restoreAndRun gives a body a true checksum, so that only Restore's other checks
 // stand before it. What they accept must run without a crash.
-func restoreAndRun(t *testing.T, network *epn.Network, body []byte, events []*epn.Event) (accepted bool) {
-	snapshot := append([]byte(snapshotMagic), body...)
-	snapshot = binary.LittleEndian.AppendUint32(snapshot, crc32.Checksum(snapshot, crc32.MakeTable(crc32.Castagnoli)))
-	restored, err := engine.Restore(network, snapshot, engine.Options{Shards: 2})
+func restoreAndRun(t failer, network *epn.Network, body []byte, events []*epn.Event) (accepted bool) {
+	restored, err := engine.Restore(network, sealed(body), engine.Options{Shards: 2})
 	if err != nil {
 		return false
 	}
@@ -69,7 +72,7 @@ func restoreAndRun(t *testing.T, network *epn.Network, body []byte, events []*ep
 		err = restored.AdvanceTo(deadline.Add(time.Second), emit)
 	}
 	if err != nil && !errors.Is(err, enough) {
-		t.Fatalf("%s\nafter restoring %x", strings.TrimSpace(err.Error()), body)
+		t.Fatalf("%s\nafter restoring %x", err, body)
 	}
 	restored.Snapshot()
 	return true

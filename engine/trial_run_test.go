@@ -19,6 +19,8 @@ type way struct {
 	Advances bool
 	// Restores moves the state to a new engine now and then.
 	Restores bool
+	// Changes does so by Change, to the same network.
+	Changes bool
 }
 
 func (tr *trial) plainWay() way {
@@ -30,6 +32,7 @@ func (tr *trial) plainWay() way {
 
 func (tr *trial) randomWay() way {
 	w := way{Shards: pick(tr.roll, 1, 2, 3, 4, 7), Batch: pick(tr.roll, 2, 5, 20, 1_000_000), Advances: tr.roll.oneIn(2), Restores: tr.roll.oneIn(2)}
+	w.Changes = tr.roll.oneIn(4)
 	if tr.long {
 		w.Batch = pick(tr.roll, 300, 2000, 1_000_000)
 	}
@@ -74,6 +77,9 @@ func (tr *trial) run(w way) *outcome {
 		if w.Restores && tr.roll.oneIn(2) {
 			r.restore()
 		}
+		if w.Changes && tr.roll.oneIn(2) {
+			r.change()
+		}
 		next = r.feed(next)
 		r.stop(next - 1)
 	}
@@ -108,6 +114,12 @@ func (r *runner) restore() {
 		r.t.Fatalf("%+v: a restored engine's snapshot is\n%q, from\n%q", r.way, restored.Snapshot(), snapshot)
 	}
 	r.engine = restored
+}
+
+func (r *runner) change() {
+	changed, err := r.engine.Change(r.network, r.options(pick(r.trial.roll, 1, 2, 3, 4)), r.emit)
+	must(r.t, err)
+	r.engine = changed
 }
 
 // feed makes one call, for the steps from the given one, and returns the next step.

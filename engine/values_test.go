@@ -42,7 +42,10 @@ func TestEventsWithoutAKeyAreCountedAndNotPaired(t *testing.T) {
 				r.expect("Out@6 k=")
 				equal(t, "events without a key", r.Stats().Rules[0].NoKey, 4)
 				r.expectFaults(
-					"AThenB@1: an event was skipped for want of a key: ByK gives null for a A",
+					"AThenB@1: an event was skipped for want of a key: ByK gives null for this A",
+					"AThenB@2: an event was skipped for want of a key: ByK gives null for this B",
+					"AThenB@3: an event was skipped for want of a key: A.k is missing and has no defaultValue",
+					"AThenB@4: an event was skipped for want of a key: B.k is missing and has no defaultValue",
 				)
 			})
 		})
@@ -73,7 +76,7 @@ func TestAFailingExpressionIsReportedOnceAndCountedEachTime(t *testing.T) {
 	onShards(t, sketch{rules: filterA("A.k * 2 > 1")}, engine.Limits{}, func(t *testing.T, r *rig) {
 		r.send("A@1 k=one", "A@2 k=one", `A@3 k="1" x=7`, "A@4 k=one")
 		r.expect("Out@3 x=7.0")
-		r.expectFaults("Filter@1: filter of A: ")
+		r.expectFaults("Filter@1: filter of A: A.k * 2: the text is not a number")
 		equal(t, "failures", r.Stats().Rules[0].Failures, 3)
 	})
 }
