@@ -20,6 +20,7 @@ func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engi
 		return nil, e.stopped
 	}
 	next := New(network, options)
+	next.started = e.started
 	next.intake.takeOver(&e.intake)
 	var fresh []*plan.Rule
 	for _, planned := range next.plan.Rules {
