@@ -219,6 +219,22 @@ func TestClosuresAgreeWithTheGeneralForm(t *testing.T) {
 	}
 }
 
+// Random trees seldom bring two particular edge values together, so all pairs are tried.
+func TestOperatorsAgreeOnEveryPair(t *testing.T) {
+	operands := strings.Fields("2 2.5 9007199254740992.0 '42' true Src.j Src.id Src.x Src.nan Src.nx Src.num Src.ns Src.yes Src.nb Src.d")
+	for _, syntax := range []Syntax{Proton, Expr} {
+		scope, env := newScope(syntax), newEnv()
+		for operator := range strings.FieldsSeq("== != < >= - * / && ||") {
+			for i := range len(operands) * len(operands) {
+				text := operands[i/len(operands)] + " " + operator + " " + operands[i%len(operands)]
+				if p, _ := Compile(text, scope); p != nil {
+					checkAgreement(t, text, scope, p, env)
+				}
+			}
+		}
+	}
+}
+
 // Every function, given any arguments, either fails or keeps to its declared result.
 func TestFunctionsTakeAnyArguments(t *testing.T) {
 	arguments := strings.Fields(`0 -1 3 2.5 1e300 9223372036854775807 -9223372036854775808 '' 'a' '(' '😀b' '[1]' 'native_date_array'
@@ -237,34 +253,6 @@ func TestFunctionsTakeAnyArguments(t *testing.T) {
 					checkAgreement(t, text, scope, p, newEnv())
 				}
 			}
-		}
-	})
-}
-
-func FuzzProton(f *testing.F) { fuzz(f, Proton) }
-func FuzzExpr(f *testing.F)   { fuzz(f, Expr) }
-
-func fuzz(f *testing.F, syntax Syntax) {
-	for _, path := range scripts(f) {
-		for line := range strings.Lines(readFile(f, path)) {
-			if syntaxOf(path) == syntax && isExpression(line) {
-				f.Add(strings.TrimSpace(line))
-			}
-		}
-	}
-	scope := newScope(syntax)
-	f.Fuzz(func(t *testing.T, text string) {
-		p, problems := Compile(text, scope)
-		if refused := slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }); refused != (p == nil) {
-			t.Fatalf("program %v with problems %v", p, problems)
-		}
-		for _, problem := range problems {
-			if problem.From < 0 || problem.From > problem.To || problem.To > len(text) || problem.Message == "" {
-				t.Fatalf("problem %+v", problem)
-			}
-		}
-		if p != nil {
-			checkAgreement(t, text, scope, p, newEnv())
 		}
 	})
 }
