@@ -109,6 +109,10 @@ func PeekExisting(path string) (*Folder, error) {
 
 // tidy removes what interrupted work left, and makes durable what a killed process did not get to.
 func (f *Folder) tidy() error {
+	// A restored folder lacks this file. If a backup by another user made it, pruning could not open it.
+	if lock, err := f.files.Lock(f.join(backupLock), disk.TryShared); err == nil {
+		_ = lock.Close()
+	}
 	dir := f.join(networksDir)
 	if err := f.files.SyncDir(f.path); err != nil {
 		return err

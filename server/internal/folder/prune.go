@@ -69,6 +69,10 @@ func (r Retention) base(j *journal.Journal, snapshots []Snapshot, stored uint64,
 }
 
 func (n *Network) removeSnapshots(snapshots []Snapshot) error {
+	// Those that stay may have been written by a process that died before it synced their names.
+	if err := n.folder.files.SyncDir(n.join(snapshotsDir)); err != nil || len(snapshots) == 0 {
+		return err
+	}
 	for _, s := range snapshots {
 		if err := n.folder.files.Remove(n.snapshotPath(s.Position)); err != nil {
 			return err
