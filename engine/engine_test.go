@@ -102,3 +102,15 @@ func TestPlans(t *testing.T) {
 		equal(t, "the plan", engine.Plan(load(t, readFile(t, files, "rules.json"))), string(readFile(t, files, "plan")))
 	})
 }
+
+func TestAChangeKeepsOpenWindowsAndStartsANewRuleNow(t *testing.T) {
+	r := start(t, sketch{rules: noB, temporals: afterA("Add", 10)}, engine.Options{Shards: 4})
+	r.send("A@1 k=a", "A@5 k=b")
+	r.network = load(t, sketch{rules: list(countA("Win"), noB), temporals: afterA("Add", 10)}.source())
+	var err error
+	r.Engine, err = r.Change(r.network, engine.Options{Shards: 2}, r.emit)
+	must(t, err)
+	r.send("A@6 k=c", "B@7 k=b")
+	r.advance(20)
+	r.expect("Out@11 k=a", "Out@16 x=1.0", "Out@16 k=c")
+}

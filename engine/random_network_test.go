@@ -68,7 +68,7 @@ type randomNetwork struct {
 
 // newRandomNetwork makes one that is keyed and lively if busy is set, and any at all otherwise.
 func newRandomNetwork(roll dice, busy bool) *randomNetwork {
-	n := &randomNetwork{roll: roll, loops: roll.oneIn(3), segmentations: map[string]object{}}
+	n := &randomNetwork{roll: roll, loops: roll.oneIn(2), segmentations: map[string]object{}}
 	n.keyed, n.lively = busy || roll.oneIn(2), busy || roll.oneIn(2)
 	n.lateness = pick[int64](roll, 0, 0, 0, tick, 4*tick)
 	count := pick(roll, 1, 2, 3, 4, 5)
