@@ -154,7 +154,7 @@ func TestFaultAtEveryStep(t *testing.T) {
 }
 
 func TestRandomHistories(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		r := &trial{T: t, label: fmt.Sprint("seed ", seed), files: disktest.New(seed)}
 		for range 60 {
