@@ -1,0 +1,101 @@
+package live
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/epn"
+)
+
+// checkpoints decides when a snapshot is worth making. They are made by a second
+// machine, which replays the journal from the last one. That takes a core and a copy
+// of the state for a while, but the live machine never stops, however large it is.
+type checkpoints struct {
+	// position and size are those of the last snapshot, and growth what the journal has taken since one was last begun.
+	position     atomic.Uint64
+	size, growth atomic.Int64
+	wake         chan struct{}
+}
+
+const (
+	// entryBytes is about what an entry costs to replay, as bytes of events.
+	entryBytes = 1 << 10
+	// checkpointEvery is the longest that a change waits for a snapshot, and old data for its deletion.
+	checkpointEvery = time.Hour
+)
+
+func (c *checkpoints) grow(e *entry) {
+	const step = 1 << 12
+	size := int64(len(e.body)) + entryBytes
+	if grown := c.growth.Add(size); grown/step != (grown-size)/step {
+		nudge(c.wake)
+	}
+}
+
+func (c *checkpoints) noteSnapshot(position uint64, size int) {
+	c.position.Store(position)
+	c.size.Store(int64(size))
+}
+
+func (n *Network) keepCheckpoints() {
+	c := &n.checkpoints
+	hourly := time.NewTicker(checkpointEvery)
+	defer hourly.Stop()
+	n.prune()
+	for {
+		select {
+		case <-n.closing.Done():
+			return
+		case <-hourly.C:
+		case <-c.wake:
+			// So snapshots take at most a fifth of the space, and of the time.
+			if c.growth.Load() < max(n.config.SnapshotBytes, 4*c.size.Load()) {
+				continue
+			}
+		}
+		c.growth.Store(0)
+		if err := n.checkpoint(); n.closing.Err() == nil {
+			n.noteSnapshotting(err)
+			n.prune()
+		}
+	}
+}
+
+func (n *Network) checkpoint() error {
+	position := n.view.Load().Position
+	if position == n.checkpoints.position.Load() {
+		return nil
+	}
+	interruption := func([]*epn.Event) error {
+		if n.closing.Err() != nil {
+			return errInterrupted
+		}
+		return nil
+	}
+	m := n.newMachine(func(*Rules) engine.Options { return engine.Options{Shards: 1, Limits: n.config.Limits} }, interruption)
+	if err := n.restore(m, position); err != nil {
+		return err
+	}
+	err := n.replay(m.Position+1, position, func(e *entry) error {
+		_, err := m.apply(e, nil)
+		return errors.Join(err, interruption(nil))
+	})
+	if err != nil {
+		return err
+	}
+	return n.writeSnapshot(m)
+}
+
+func (n *Network) prune() {
+	_, stored := n.feed.progress()
+	now := time.Now()
+	err := n.folder.Prune(n.journal, n.config.Journal, stored.Entry, now)
+	if age := n.config.StoreAge; age > 0 {
+		err = errors.Join(err, n.store.Prune(n.closing, now.Add(-age)))
+	}
+	if err != nil && n.closing.Err() == nil {
+		n.log.Error("cannot delete what is past its retention", "error", err)
+	}
+}

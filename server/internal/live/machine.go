@@ -1,0 +1,155 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/server/internal/store"
+)
+
+// machine is a function of a network's journal: the same entries give the same state
+// and the same results. The live network, recovery and the making of snapshots all run one.
+type machine struct {
+	state
+	name  string
+	kinds []epn.Kinds
+	// options gives those of an engine for some rules.
+	options func(*Rules) engine.Options
+	emit    engine.Emit
+
+	rules *Rules
+	// engine is nil while the network is stopped or has failed.
+	engine *engine.Engine
+}
+
+// state is what a snapshot holds besides the engine's own, stored as JSON.
+type state struct {
+	Position uint64 `json:"position"`
+	At       int64  `json:"at"`
+	Version  int    `json:"version"`
+	Source   []byte `json:"source"`
+	FromFile bool   `json:"fromFile,omitempty"`
+	// FileSource is that of the last version that came from a file, if a later one did not.
+	FileSource []byte `json:"fileSource,omitempty"`
+	Stopped    bool   `json:"stopped,omitempty"`
+	Failure    string `json:"failure,omitempty"`
+	// Latest is the stream's clock, against which an event is far ahead.
+	Latest *int64 `json:"latest,omitempty"`
+	// Resume has how far each producer has got.
+	Resume map[string]string `json:"resume,omitempty"`
+}
+
+// Rules are one version of a network. They never change.
+type Rules struct {
+	Version int
+	Source  []byte
+	Network *epn.Network
+	// FromFile is set if the server's operator gave them, and not a user of the API.
+	FromFile bool
+}
+
+func (r *Rules) model() *model.Network { return (*model.Sealed)(r.Network).Open() }
+
+// OnEventClock is false for the arrival clock, which is the default.
+func (r *Rules) OnEventClock() bool { return r.model().Time.Clock == "event" }
+
+// outcome is what came of an entry, besides its derived events.
+type outcome struct {
+	// refusal is why the entry had no effect.
+	refusal error
+	receipt Receipt
+	saved   Saved
+	results store.Results
+}
+
+// errInterrupted is what emit returns to abandon an entry. The machine is then of no more use.
+var errInterrupted = errors.New("interrupted")
+
+// apply takes the next entry, with what has been prepared for it. It fails only with errInterrupted.
+func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
+	m.Position, m.At = e.position, e.At
+	out := &outcome{}
+	var err error
+	switch e.Kind {
+	case kindEvents:
+		err = m.takeEvents(e, prepared, out)
+	case kindClock:
+		err = m.moveClock(e, out)
+	case kindTick:
+		err = m.tick(e)
+	case kindRules:
+		err = m.changeRules(e, prepared, out)
+	case kindStop:
+		m.engine, m.Stopped, m.Failure = nil, true, ""
+		m.audit(e, out, "stop", "")
+	case kindStart:
+		if m.engine == nil {
+			err = m.startAfresh()
+			m.audit(e, out, "start", "")
+		}
+	}
+	if err != nil && !errors.Is(err, errInterrupted) {
+		m.engine, m.Failure = nil, err.Error()
+		out.refusal, err = m.unavailable(), nil
+		m.audit(&entry{At: e.At, Actor: "server"}, out, "fail", m.Failure)
+	}
+	return out, err
+}
+
+func (m *machine) audit(e *entry, out *outcome, action, detail string) {
+	act := store.Act{Time: time.UnixMilli(e.At), Actor: e.Actor, Action: action, Network: m.name, Detail: detail}
+	out.results.Audit = append(out.results.Audit, act)
+}
+
+// unavailable says why the network takes no events, if it does not.
+func (s *state) unavailable() error {
+	switch {
+	case s.Stopped:
+		return ErrStopped
+	case s.Failure != "":
+		return fmt.Errorf("%w: %s", ErrFailed, s.Failure)
+	}
+	return nil
+}
+
+func (m *machine) startAfresh() error {
+	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, m.options(m.rules)), false, "", nil
+	return m.keepUp()
+}
+
+// keepUp brings an arrival clock to the time of the entry in hand.
+func (m *machine) keepUp() error {
+	if m.engine == nil || m.rules.OnEventClock() {
+		return nil
+	}
+	return m.engine.ApplyAt(time.UnixMilli(m.At), nil, m.emit)
+}
+
+func (m *machine) tick(e *entry) error {
+	if m.engine != nil && m.rules.OnEventClock() && *e.Base == m.Version {
+		return m.engine.AdvanceTo(time.UnixMilli(e.Until), m.emit)
+	}
+	return m.keepUp()
+}
+
+func (m *machine) moveClock(e *entry, out *outcome) error {
+	if out.refusal = m.unavailable(); out.refusal == nil && !m.rules.OnEventClock() {
+		out.refusal = ErrArrivalClock
+	}
+	if out.refusal != nil {
+		return nil
+	}
+	until := time.UnixMilli(e.Until)
+	m.audit(e, out, "move clock", "to "+formatTime(e.Until))
+	m.notice(e.Until)
+	if err := m.engine.Flush(m.emit); err != nil {
+		return err
+	}
+	return m.engine.AdvanceTo(until, m.emit)
+}
+
+func formatTime(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02T15:04:05.000Z") }

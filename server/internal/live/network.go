@@ -1,0 +1,207 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/portent-cep/portent/server/internal/folder"
+	"github.com/portent-cep/portent/server/internal/journal"
+	"github.com/portent-cep/portent/server/internal/store"
+)
+
+// Network is one running network. It is safe for concurrent use.
+type Network struct {
+	config  *Config
+	log     *slog.Logger
+	folder  *folder.Network
+	journal *journal.Journal
+	store   *store.Network
+	// changed tells the registry that the rules or the state of running have changed.
+	changed func()
+
+	// working is held while the machine takes an entry.
+	working sync.Mutex
+	machine *machine
+	writer  writer
+	// view is what the machine had come to after its last entry.
+	view atomic.Pointer[view]
+
+	queue       queue
+	claims      claims
+	feed        *feed
+	ticker      ticker
+	checkpoints checkpoints
+	counts      counts
+
+	// closing ends intake and background work. abandoned ends the waiting for the store.
+	closing, abandoned context.Context //nolint:containedctx // They are the lives of the network's goroutines.
+	stop, abandon      context.CancelFunc
+	applying, storing  sync.WaitGroup
+}
+
+type view struct {
+	state
+	rules *Rules
+}
+
+// open recovers a network, and starts it.
+func open(ctx context.Context, config *Config, files *folder.Network, changed func()) (_ *Network, err error) {
+	n := &Network{config: config, log: config.Log.With("network", files.Name), folder: files, changed: changed}
+	if n.store, err = config.Store.Network(ctx, files.ID); err != nil {
+		return nil, err
+	}
+	stored, err := n.store.Progress(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.openJournal(stored); err != nil {
+		return nil, err
+	}
+	n.closing, n.stop = context.WithCancel(context.Background())
+	n.abandoned, n.abandon = context.WithCancel(context.Background())
+	n.queue, n.feed, n.ticker.wake, n.checkpoints.wake = newQueue(), newFeed(stored), make(chan struct{}, 1), make(chan struct{}, 1)
+	n.storing.Go(n.keepStoring)
+
+	keepGoing := context.AfterFunc(ctx, n.abandon)
+	defer keepGoing()
+	if err := n.recoverState(ctx, stored); err != nil {
+		n.stop()
+		n.abandon()
+		n.storing.Wait()
+		return nil, errors.Join(err, n.journal.Close())
+	}
+	n.applying.Go(func() { n.keepCommitting(n.machine.At) })
+	n.applying.Go(n.keepApplying)
+	n.applying.Go(n.keepTime)
+	n.applying.Go(n.keepCheckpoints)
+	return n, nil
+}
+
+func (n *Network) openJournal(stored store.Progress) error {
+	// Whatever has left a trace elsewhere was in the journal.
+	known := stored.Entry + uint64(min(stored.Partial, 1))
+	snapshots, err := n.folder.Snapshots()
+	if err != nil {
+		return err
+	}
+	for _, s := range snapshots {
+		known = max(known, s.Position)
+	}
+	var cut int64
+	n.journal, cut, err = journal.Open(n.folder.JournalPath(), journal.Options{AtLeast: known, SegmentSize: n.config.SegmentSize})
+	if cut > 0 {
+		n.log.Warn("cut a torn write, which had not been acknowledged, off the journal", "bytes", cut)
+	}
+	return err
+}
+
+// recoverState replays the journal from a snapshot, and stores what the store lacks.
+func (n *Network) recoverState(ctx context.Context, stored store.Progress) error {
+	began := time.Now()
+	n.writer = writer{Network: n, stored: stored, replaying: true}
+	n.machine = n.newMachine(n.writer.options, n.writer.derived)
+	if err := n.restore(n.machine, stored.Entry); err != nil {
+		return err
+	}
+	from := n.machine.Position + 1
+	_, last := n.journal.Bounds()
+	err := n.replay(from, last, func(e *entry) error {
+		_, err := n.apply(e, nil)
+		n.checkpoints.grow(e)
+		return errors.Join(err, ctx.Err())
+	})
+	if err != nil {
+		return err
+	}
+	if n.machine.rules == nil {
+		return errors.New("its journal holds no rules")
+	}
+	n.writer.replaying = false
+	n.publish()
+	n.ticker.restart(n.machine, true)
+	n.log.Info("network is ready", "version", n.machine.Version, "replayed", last+1-from, "took", time.Since(began))
+	return n.Settle(ctx)
+}
+
+// apply is the machine's, with the results going to the feed.
+func (n *Network) apply(e *entry, prepared *preparation) (*outcome, error) {
+	n.writer.begin(e)
+	out, err := n.machine.apply(e, prepared)
+	if err != nil {
+		return nil, err
+	}
+	return out, n.writer.end(out)
+}
+
+func (n *Network) publish() {
+	before, now := n.view.Load(), &view{n.machine.state, n.machine.rules}
+	n.view.Store(now)
+	if before == nil || before.rules != now.rules || before.Stopped != now.Stopped || before.Failure != now.Failure {
+		if now.Failure != "" {
+			n.log.Error("network has failed; save its rules to start it afresh", "cause", now.Failure)
+		}
+		n.changed()
+	}
+}
+
+// close finishes what is queued and stores its results, until ctx ends. Nothing that
+// was acknowledged depends on that: it only spares the next start a replay.
+func (n *Network) close(ctx context.Context, snapshot bool) error {
+	giveUp := context.AfterFunc(ctx, n.abandon)
+	defer giveUp()
+	n.stop()
+	n.queue.close()
+	if !waitFor(ctx, &n.applying) {
+		return fmt.Errorf("network %s did not stop in time", n.Name())
+	}
+	var err error
+	if n.Settle(ctx) == nil && snapshot && n.abandoned.Err() == nil {
+		err = n.writeSnapshot(n.machine)
+	}
+	n.abandon()
+	n.storing.Wait()
+	return errors.Join(err, n.journal.Close())
+}
+
+// waitFor gives goroutines that were told to give up a moment more.
+func waitFor(ctx context.Context, group *sync.WaitGroup) bool {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(5 * time.Second):
+		return false
+	}
+}
+
+// Name returns the name under which the network is served, which need not be epn.name.
+func (n *Network) Name() string { return n.folder.Name }
+
+// Rules returns the current version.
+func (n *Network) Rules() *Rules { return n.view.Load().rules }
+
+// Unavailable returns ErrStopped or ErrFailed if the network takes no events.
+func (n *Network) Unavailable() error { return n.view.Load().unavailable() }
+
+// Resume returns the last Batch.Resume of a source, or "".
+func (n *Network) Resume(source string) string { return n.view.Load().Resume[source] }
+
+// Store returns the network's part of the store. Settle first, to see all that was acknowledged.
+func (n *Network) Store() *store.Network { return n.store }
+
+// Closing is closed when the network begins to close or to be deleted.
+func (n *Network) Closing() <-chan struct{} { return n.closing.Done() }

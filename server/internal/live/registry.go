@@ -1,0 +1,192 @@
+// Package live runs networks on their journals.
+//
+// The journal is the truth. Events as they were received, moves of the clock and
+// changes of the rules are its entries, and a call returns once its entry is on disk
+// and applied. The store follows behind, and records how far it has got in the same
+// transaction as the results. So recovery is one thing, after any kind of stop: load a
+// snapshot that is not past the store, replay the journal, and mute what is stored.
+//
+// Each network has its own files, goroutines and queues. One that fails or falls
+// behind holds up no other.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/server/internal/folder"
+	"github.com/portent-cep/portent/server/internal/store"
+)
+
+// Config is for Open. Folder, Store, Kinds and Log are required.
+type Config struct {
+	Folder *folder.Folder
+	Store  *store.Store
+	Kinds  []epn.Kinds
+	Log    *slog.Logger
+
+	Shards int
+	Limits engine.Limits
+	// Journal bounds each network's journal and snapshots, and StoreAge its stored events. Zero is no bound.
+	Journal  folder.Retention
+	StoreAge time.Duration
+	// SnapshotBytes is the least growth of a journal that leads to a snapshot: 256 MiB.
+	SnapshotBytes int64
+	SegmentSize   int64
+
+	// Consumers, if set, returns those of a version, or nil.
+	Consumers func(*Rules) Consumers
+	// OnLatency, if set, hears how long each batch took to be written and applied.
+	OnLatency func(network string, took time.Duration)
+}
+
+const maxNetworks = 1000
+
+// Registry holds a server's networks. It is safe for concurrent use.
+type Registry struct {
+	config Config
+	// lifecycle is held to create, delete or close networks, and mu only to look at the map.
+	lifecycle sync.Mutex
+	closed    bool
+	mu        sync.RWMutex
+	networks  map[string]*Network
+	changes   signal
+}
+
+// Open recovers every network of the data folder. If one cannot be, it starts none.
+func Open(ctx context.Context, config Config) (*Registry, error) {
+	config.SnapshotBytes = cmp.Or(config.SnapshotBytes, 256<<20)
+	r := &Registry{config: config, networks: map[string]*Network{}}
+	if err := config.Store.Claim(ctx, config.Folder.ID); err != nil {
+		return nil, err
+	}
+	found, retired, err := config.Folder.Networks()
+	if err != nil {
+		return nil, err
+	}
+	for _, files := range retired {
+		if err := r.erase(ctx, files); err != nil {
+			return nil, err
+		}
+	}
+	for _, files := range found {
+		if _, err := r.open(ctx, files); err != nil {
+			return nil, errors.Join(fmt.Errorf("network %s, in %s: %w", files.Name, files.Path(), err), r.Close(ctx))
+		}
+	}
+	return r, nil
+}
+
+func (r *Registry) open(ctx context.Context, files *folder.Network) (*Network, error) {
+	if other, err := r.Get(files.Name); err == nil {
+		return nil, fmt.Errorf("%s holds a network of the same name", other.folder.Path())
+	}
+	n, err := open(ctx, &r.config, files, r.changes.raise)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	r.networks[files.Name] = n
+	r.mu.Unlock()
+	r.changes.raise()
+	return n, nil
+}
+
+// Get returns a network, or ErrNotFound.
+func (r *Registry) Get(name string) (*Network, error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if n := r.networks[name]; n != nil {
+		return n, nil
+	}
+	return nil, ErrNotFound
+}
+
+// List returns the networks by name.
+func (r *Registry) List() []*Network {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(r.networks), func(a, b *Network) int { return strings.Compare(a.Name(), b.Name()) })
+}
+
+// Changed is closed when a network next comes, goes, changes its rules, stops, starts or fails.
+func (r *Registry) Changed() <-chan struct{} { return r.changes.next() }
+
+// Delete removes a network with its journal, versions and derived events. Its audit trail stays.
+func (r *Registry) Delete(ctx context.Context, name, actor string) error {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	n, err := r.Get(name)
+	if err != nil {
+		return err
+	}
+	// The trail comes first: better an act that failed than one without a trace.
+	if err := n.Settle(ctx); err != nil {
+		return err
+	}
+	if err := r.config.Store.Record(ctx, store.Act{Time: time.Now(), Actor: actor, Action: "delete", Network: name}); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	delete(r.networks, name)
+	r.mu.Unlock()
+	r.changes.raise()
+	now, cancel := context.WithCancel(ctx)
+	cancel()
+	if err := n.close(now, false); err != nil {
+		n.log.Warn("deleting a network that did not close cleanly", "error", err)
+	}
+	if err := n.folder.Retire(); err != nil {
+		return err
+	}
+	return r.erase(context.WithoutCancel(ctx), n.folder)
+}
+
+// erase finishes a deletion.
+func (r *Registry) erase(ctx context.Context, files *folder.Network) error {
+	stored, err := r.config.Store.Network(ctx, files.ID)
+	if err == nil {
+		err = stored.Delete(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return files.Remove()
+}
+
+// Close stops every network, with a snapshot if ctx allows.
+func (r *Registry) Close(ctx context.Context) error {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	networks := r.List()
+	r.mu.Lock()
+	r.closed, r.networks = true, nil
+	r.mu.Unlock()
+	errs := make([]error, len(networks))
+	var closing sync.WaitGroup
+	for i, n := range networks {
+		closing.Go(func() { errs[i] = n.close(ctx, true) })
+	}
+	closing.Wait()
+	return errors.Join(errs...)
+}
+
+func checkName(name string) error {
+	odd := func(r rune) bool { return !unicode.IsPrint(r) || r == '/' }
+	if name == "" || name == "." || name == ".." || len(name) > 128 || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
+		return ErrBadName
+	}
+	return nil
+}

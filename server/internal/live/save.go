@@ -1,0 +1,101 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/portent-cep/portent/epn"
+)
+
+// Save makes a new version of a network, or its first. Rules whose meaning is unchanged keep their open windows.
+func (r *Registry) Save(ctx context.Context, name string, c Change) (Saved, error) {
+	network, warnings, err := r.check(name, c)
+	if err != nil {
+		return Saved{}, err
+	}
+	n, err := r.Get(name)
+	if err != nil {
+		var created bool
+		if n, created, err = r.create(ctx, name, c); err != nil {
+			return Saved{}, err
+		}
+		if created {
+			saved := foresee(nil, &Rules{Version: 1, Network: network}, n.Status().Engine, false, false)
+			saved.Warnings = warnings
+			return saved, nil
+		}
+	}
+	if v := n.view.Load(); c.FromFile && v.lastFromFile(c.Source) {
+		return Saved{Version: v.Version, Skipped: true, Warnings: warnings}, nil
+	}
+	request := newRequest(c.entry())
+	request.prepared = &preparation{network: network}
+	out, err := n.submit(ctx, request)
+	if err != nil {
+		return Saved{}, err
+	}
+	saved := out.saved
+	saved.Warnings = warnings
+	n.log.Info("saved the rules", "version", saved.Version, "author", c.Author)
+	return saved, nil
+}
+
+// Preview says what Save would do now, and does nothing.
+func (r *Registry) Preview(name string, c Change) (Saved, error) {
+	network, warnings, err := r.check(name, c)
+	if err != nil {
+		return Saved{}, err
+	}
+	var status Status
+	next := &Rules{Version: 1, Network: network}
+	if n, err := r.Get(name); err == nil {
+		status = n.Status()
+		next.Version = status.Rules.Version + 1
+	}
+	if c.Base != nil && *c.Base != next.Version-1 {
+		return Saved{}, &ConflictError{*c.Base, next.Version - 1}
+	}
+	saved := foresee(status.Rules, next, status.Engine, c.Fresh, status.State == "running")
+	saved.Warnings = warnings
+	return saved, nil
+}
+
+func (r *Registry) check(name string, c Change) (*epn.Network, []epn.Problem, error) {
+	if err := checkName(name); err != nil {
+		return nil, nil, err
+	}
+	network, problems := epn.Load(c.Source, r.config.Kinds...)
+	if network == nil {
+		return nil, nil, &FaultyError{problems}
+	}
+	return network, problems, nil
+}
+
+// create makes a network, unless another call has just done so.
+func (r *Registry) create(ctx context.Context, name string, c Change) (n *Network, created bool, err error) {
+	r.lifecycle.Lock()
+	defer r.lifecycle.Unlock()
+	switch n, err := r.Get(name); {
+	case err == nil:
+		return n, false, nil
+	case r.closed:
+		return nil, false, ErrClosing
+	case c.Base != nil && *c.Base != 0:
+		return nil, false, &ConflictError{Base: *c.Base}
+	case len(r.List()) >= maxNetworks:
+		return nil, false, ErrTooMany
+	}
+	first := c.entry()
+	first.At = time.Now().UnixMilli()
+	files, err := r.config.Folder.Create(name, first.encode())
+	if err != nil {
+		return nil, false, fmt.Errorf("%w: %w", ErrNotWritten, err)
+	}
+	if n, err = r.open(ctx, files); err != nil {
+		// The next start erases it.
+		return nil, false, errors.Join(err, files.Retire())
+	}
+	return n, true, nil
+}

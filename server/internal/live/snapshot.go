@@ -1,0 +1,97 @@
+package live
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/server/internal/folder"
+)
+
+func (n *Network) newMachine(options func(*Rules) engine.Options, emit engine.Emit) *machine {
+	return &machine{name: n.Name(), kinds: n.config.Kinds, options: options, emit: emit}
+}
+
+// writeSnapshot saves a machine's state as JSON, and its engine's snapshot if it has one.
+func (n *Network) writeSnapshot(m *machine) error {
+	if m.Position == n.checkpoints.position.Load() {
+		return nil
+	}
+	var body []byte
+	if m.engine != nil {
+		body = m.engine.Snapshot()
+	}
+	if err := n.folder.WriteSnapshot(m.Position, mustJSON(m.state), body); err != nil {
+		return err
+	}
+	n.checkpoints.noteSnapshot(m.Position, len(body))
+	return nil
+}
+
+// restore loads the newest good snapshot that is not past a position. With none, it leaves the machine new.
+func (n *Network) restore(m *machine, position uint64) error {
+	snapshots, err := n.folder.Snapshots()
+	if err != nil {
+		return err
+	}
+	for _, s := range slices.Backward(snapshots) {
+		if s.Position > position {
+			continue
+		}
+		head, body, err := n.folder.ReadSnapshot(s.Position)
+		if errors.Is(err, folder.ErrDamaged) {
+			n.log.Warn("passing over a damaged snapshot", "error", err)
+			continue
+		}
+		if err == nil {
+			err = m.restore(head, body)
+		}
+		if err != nil {
+			return fmt.Errorf("the snapshot at entry %d: %w", s.Position, err)
+		}
+		n.checkpoints.noteSnapshot(s.Position, len(body))
+		break
+	}
+	if first, _ := n.journal.Bounds(); first > m.Position+1 {
+		return fmt.Errorf("the journal starts at entry %d, but no good snapshot up to entry %d reaches that; "+
+			"the store may be older than the data folder", first, position)
+	}
+	return nil
+}
+
+func (m *machine) restore(head, body []byte) error {
+	if err := json.Unmarshal(head, &m.state); err != nil {
+		return err
+	}
+	network, err := load(m.Source, m.kinds)
+	if err != nil {
+		return fmt.Errorf("version %d %w", m.Version, err)
+	}
+	m.rules = &Rules{Version: m.Version, Source: m.Source, Network: network, FromFile: m.FromFile}
+	if m.unavailable() == nil {
+		m.engine, err = engine.Restore(network, body, m.options(m.rules))
+	}
+	return err
+}
+
+// replay calls apply for the journal's entries from one position to another.
+func (n *Network) replay(from, to uint64, apply func(*entry) error) error {
+	if from > to {
+		return nil
+	}
+	for stored, err := range n.journal.Read(from, to) {
+		if err != nil {
+			return err
+		}
+		e, err := decodeEntry(stored)
+		if err == nil {
+			err = apply(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package live
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/portent-cep/portent/engine"
+)
+
+// Status is a network's condition. Its counts run from the server's start.
+type Status struct {
+	Rules *Rules
+	// State is "running", "stopped" or "failed", and Failure the cause of the last.
+	State, Failure string
+	// JournalError, StoreError and SnapshotError are set while the last such write has failed.
+	JournalError, StoreError, SnapshotError error
+
+	// Engine's counts start again when the network starts afresh, and include a recovery's replay.
+	Engine engine.Stats
+	// Clock is the engine's, and zero before its first event.
+	Clock time.Time
+	// Faults has the latest that were new to their rules.
+	Faults []engine.Fault
+
+	Accepted, Refused, Late int64
+	// Defaulted and Unknown count events by "Type.attribute".
+	Defaulted, Unknown map[string]int64
+
+	// Cursor is that of the last derived event, and Unstored counts those that the store lacks.
+	Cursor, Unstored int64
+	// Queued counts the requests that wait for the journal or the engine.
+	Queued int64
+	// Position is that of the last entry applied, and Snapshot that of the last snapshot.
+	Position, Snapshot uint64
+	JournalBytes       int64
+}
+
+// counts is the part of a Status that changes as the network works.
+type counts struct {
+	queued atomic.Int64
+
+	mu     sync.Mutex
+	status Status
+	// sampled is when status last had the engine's part.
+	sampled time.Time
+}
+
+const (
+	maxFaults = 100
+	maxNames  = 1000
+)
+
+// Status never waits for the engine. While that is at work its part may be a second old, or as old as the entry in hand.
+func (n *Network) Status() Status {
+	c := &n.counts
+	if n.working.TryLock() {
+		c.mu.Lock()
+		c.sample(n.machine)
+		c.mu.Unlock()
+		n.working.Unlock()
+	}
+	c.mu.Lock()
+	s := c.status
+	s.Faults, s.Defaulted, s.Unknown = slices.Clone(s.Faults), maps.Clone(s.Defaulted), maps.Clone(s.Unknown)
+	c.mu.Unlock()
+
+	v := n.view.Load()
+	s.Rules, s.Position, s.Failure, s.State = v.rules, v.Position, v.Failure, "running"
+	if v.Stopped {
+		s.State = "stopped"
+	} else if v.Failure != "" {
+		s.State = "failed"
+	}
+	reached, stored := n.feed.progress()
+	s.Cursor, s.Unstored, s.Queued = reached.Cursor, reached.Cursor-stored.Cursor, max(0, c.queued.Load())
+	s.Snapshot, s.JournalBytes = n.checkpoints.position.Load(), n.journal.Size()
+	return s
+}
+
+func (c *counts) sample(m *machine) {
+	c.status.Engine, c.status.Clock, c.sampled = m.stats(), time.Time{}, time.Now()
+	if m.engine != nil {
+		c.status.Clock, _ = m.engine.Now()
+	}
+}
+
+func (n *Network) count(r *request, out *outcome) {
+	if r.Kind == kindEvents && n.config.OnLatency != nil {
+		n.config.OnLatency(n.Name(), time.Since(r.arrived))
+	}
+	c := &n.counts
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r.Kind != kindEvents && r.Kind != kindTick || time.Since(c.sampled) > time.Second {
+		c.sample(n.machine)
+	}
+	s, receipt := &c.status, &out.receipt
+	s.Accepted += int64(receipt.Accepted)
+	s.Refused += int64(receipt.Refused + min(len(receipt.Unreadable), 1))
+	s.Late += int64(receipt.Late)
+	addNames(&s.Defaulted, receipt.Defaulted)
+	addNames(&s.Unknown, receipt.Unknown)
+}
+
+func addNames(total *map[string]int64, more map[string]int64) {
+	for name, count := range more {
+		if *total == nil {
+			*total = map[string]int64{}
+		}
+		if len(*total) < maxNames || (*total)[name] > 0 {
+			(*total)[name] += count
+		}
+	}
+}
+
+func (c *counts) noteFault(f engine.Fault) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	faults := c.status.Faults
+	c.status.Faults = append(faults[max(0, len(faults)+1-maxFaults):], f)
+}
+
+func (n *Network) noteJournal(err error) {
+	n.noteWrite("the journal", &n.counts.status.JournalError, err)
+}
+
+func (n *Network) noteStore(err error) { n.noteWrite("the store", &n.counts.status.StoreError, err) }
+
+func (n *Network) noteSnapshotting(err error) {
+	n.noteWrite("a snapshot", &n.counts.status.SnapshotError, err)
+}
+
+// noteWrite logs when writing something starts to fail, and when it works again.
+func (n *Network) noteWrite(what string, last *error, err error) {
+	n.counts.mu.Lock()
+	failed := *last != nil
+	*last = err
+	n.counts.mu.Unlock()
+	if err != nil && !failed {
+		n.log.Error("cannot write "+what, "error", err)
+	} else if err == nil && failed {
+		n.log.Info("can write " + what + " again")
+	}
+}
