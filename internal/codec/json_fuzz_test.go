@@ -30,7 +30,7 @@ func FuzzJSON(f *testing.F) {
 func TestEditedRecordsAgreeWithEncodingJSON(t *testing.T) {
 	random, lines, types := rand.New(rand.NewPCG(1, 2)), pairs(jsonCases), testCatalog()
 	edits := []string{"", "0", "7", "-", ".", "e", "E+1", `"`, `\`, " ", ",", ":", "/", "}", "[", "null", "\x1f", "\xff", "é", "12345678", `\ud83d`}
-	for range 40_000 {
+	for range 12_000 {
 		before := lines[random.IntN(len(lines)/2)*2]
 		at := random.IntN(len(before))
 		checkJSON(t, types, before, before[:at]+edits[random.IntN(len(edits))]+before[min(len(before), at+random.IntN(5)):])

@@ -32,7 +32,8 @@ type shape struct {
 
 // step is one value and the text that leads up to it.
 type step struct {
-	lead string
+	lead   string
+	prefix prefix
 	// shortcut is the attribute's kind if the usual form of its values is read inline.
 	shortcut    event.Kind
 	notNull     bool
@@ -60,6 +61,7 @@ func (d *Decoder) learn() {
 	from := 0
 	for _, h := range w.holes {
 		next := step{lead: keep(data[from:h.start]), notNull: h.notNull, slot: h.slot, depth: h.depth}
+		next.prefix = newPrefix(next.lead)
 		if h.slot != noSlot {
 			next.shortcut = d.shortcut(&w.Attributes[h.slot])
 		}
@@ -100,7 +102,11 @@ func (d *Decoder) fill(s *shape, values []event.Value) bool {
 	for k := range s.steps {
 		st := &s.steps[k]
 		start := i + len(st.lead)
-		if start >= len(data) || data[i:start] != st.lead {
+		if len(st.lead) < prefixSize && i+prefixSize <= len(data) {
+			if !st.prefix.starts(data[i:]) {
+				return false
+			}
+		} else if start >= len(data) || data[i:start] != st.lead {
 			return false
 		}
 		switch st.shortcut {

@@ -32,10 +32,11 @@ type Table struct {
 	NameColumn int
 }
 
-// Fold reduces a name to its letters and digits, in lower case.
+// Fold reduces a name to its letters and digits, in lower case. It keeps NUL, so that
+// UTF-16 without its byte order mark does not pass for a header.
 func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == 0 {
 			return unicode.ToLower(r)
 		}
 		return -1

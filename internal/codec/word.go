@@ -1,6 +1,10 @@
 package codec
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
 
 // The functions here look at eight bytes at a time.
 
@@ -11,9 +15,28 @@ const (
 
 // word returns s[i:i+8] with the first byte lowest. It compiles to one load.
 func word(s string, i int) uint64 {
-	s = s[i : i+8]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s[i:i+8]), 8))
+}
+
+const prefixSize = 24
+
+// prefix is a text of up to prefixSize bytes that can be compared without a call.
+type prefix struct{ words, masks [prefixSize / 8]uint64 }
+
+func newPrefix(text string) (p prefix) {
+	for i := range min(len(text), prefixSize) {
+		p.words[i/8] |= uint64(text[i]) << (i % 8 * 8)
+		p.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return p
+}
+
+// starts needs prefixSize bytes in s.
+func (p *prefix) starts(s string) bool {
+	b := (*[prefixSize]byte)(unsafe.Slice(unsafe.StringData(s), len(s)))
+	return (binary.LittleEndian.Uint64(b[:])^p.words[0])&p.masks[0]|
+		(binary.LittleEndian.Uint64(b[8:])^p.words[1])&p.masks[1]|
+		(binary.LittleEndian.Uint64(b[16:])^p.words[2])&p.masks[2] == 0
 }
 
 // skipPlain passes the ASCII characters that stand for themselves in a JSON string.

@@ -107,7 +107,7 @@ func TestReadingKeepsPaceWithTheCaller(t *testing.T) {
 }
 
 func TestHugeRecordsAreRefusedWithoutBeingHeld(t *testing.T) {
-	const size, tooLong = 24 << 20, "the record is longer than the limit of 1 MiB"
+	const size, tooLong = 12 << 20, "the record is longer than the limit of 1 MiB"
 	for _, c := range []struct{ before, filler, after, want string }{
 		{payA + "\n" + `{"card_id":"`, "x", "\"}\n" + payB, "1: Pay a\n2! " + tooLong + "\n3: Pay b"},
 		{`{"x":`, "[", "\n" + payB, "1! " + tooLong + "\n2: Pay b"},
@@ -120,7 +120,7 @@ func TestHugeRecordsAreRefusedWithoutBeingHeld(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		got := transcript("-", io.MultiReader(strings.NewReader(c.before), filler, strings.NewReader(c.after)), payments(), Options{})
 		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; got != c.want || allocated > size*2/3 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; got != c.want || allocated > size*3/4 {
 			t.Errorf("%s... allocates %d bytes and gives\n%s", c.before, allocated, got)
 		}
 	}

@@ -41,6 +41,8 @@ func TestHeaders(t *testing.T) {
 			7! amount: "Total" is not a number
 			8! card_id: "caf\xe9" is not valid UTF-8; save the input as UTF-8`},
 		{about: "a column twice", options: asPay, input: "Amount,AMOUNT,card_id\n1,2,a", want: `error: the columns "Amount" and "AMOUNT" both give amount`},
+		{about: "UTF-16 without its mark", options: asPay, input: "c\x00a\x00r\x00d\x00_\x00i\x00d\x00\n\x00a\x00",
+			want: "error: it has no header that names an attribute, such as OccurrenceTime or card_id; add one, or give the columns"},
 		{about: "no header", options: asPay, input: "a,1\n",
 			want: "error: it has no header that names an attribute, such as OccurrenceTime or card_id; add one, or give the columns"},
 	})
