@@ -149,7 +149,8 @@ func TestReadNeverSkips(t *testing.T) {
 	wantError(t, err, ErrPruned, "the journal no longer holds the entry: j starts with entry 2, not 1")
 	_, err = read(j, 2, 4)
 	wantError(t, err, nil, "the journal in j has no entry 4 yet")
-	for range j.Read(2, 4) {
+	for _, err := range j.Read(2, 4) {
+		must(t, err)
 		break // The runtime panics if Read goes on.
 	}
 }

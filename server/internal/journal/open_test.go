@@ -241,8 +241,8 @@ func FuzzOpen(f *testing.F) {
 		}
 		must(t, j.Append(group("z:")))
 		got := readAll(t, mustOpen(t, "j", Options{Files: files}))
-		kept := strings.Join(got[:min(len(got)-1, 6)], " ")
-		if len(got) < 5 || !strings.HasPrefix("a:1 b:2 c:3 d:4 e:5 f:6", kept) || got[len(got)-1] != "z:" {
+		kept := min(len(got)-1, 6)
+		if kept < 4 || !slices.Equal(got[:kept], strings.Fields("a:1 b:2 c:3 d:4 e:5 f:6")[:kept]) || got[len(got)-1] != "z:" {
 			t.Fatalf("the journal holds %q", got)
 		}
 	})

@@ -124,7 +124,7 @@ func (j *Journal) sealOldest() error {
 // rewrite replaces the oldest segment by its frames from a place on. The name stays, so that one rename does it.
 func (j *Journal) rewrite(old segment, keep place) error {
 	temporary := old.path + disk.Temporary
-	defer j.files.Remove(temporary)
+	defer func() { _ = j.files.Remove(temporary) }() // The next Open gets it otherwise.
 	if err := j.copyFrom(old, keep, temporary); err != nil {
 		return err
 	}

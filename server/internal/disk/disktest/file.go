@@ -43,10 +43,10 @@ func (f *file) Truncate(size int64) error {
 }
 
 func (f *file) Sync() error {
-	sync := func() error { f.node.syncedData = slices.Clone(f.node.data); return nil }
-	return f.fs.partialStep("sync", f.path, sync, func() {
+	sync := func() { f.node.syncedData = slices.Clone(f.node.data) }
+	return f.fs.partialStep("sync", f.path, func() error { sync(); return nil }, func() {
 		if f.fs.random.IntN(2) == 0 {
-			_ = sync()
+			sync()
 		}
 	})
 }
