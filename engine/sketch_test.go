@@ -10,7 +10,7 @@ import (
 // epn.time. The types A, B, C, X, Y and Out each have a String k, a Double x and a
 // Long id. ByK and ByID segment them all, and Keyed is the first with the temporal Win.
 type sketch struct {
-	rules, temporals, time string
+	rules, temporals, composites, time string
 }
 
 func (s sketch) source() []byte {
@@ -24,6 +24,9 @@ func (s sketch) source() []byte {
 	keyed := ""
 	if s.temporals != "" {
 		keyed = `{"name": "Keyed", "temporalContexts": [{"name": "Win"}], "segmentationContexts": [{"name": "ByK"}]}`
+	}
+	if s.composites != "" {
+		keyed = list(keyed, s.composites)
 	}
 	return fmt.Appendf(nil, `{"epn": {"name": "Sketch", "time": {%s}, "events": [%s], "epas": [%s], "contexts": {
 		"temporal": [%s], "composite": [%s],

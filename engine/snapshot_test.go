@@ -60,7 +60,9 @@ func TestASnapshotOfANewerFormatIsRefused(t *testing.T) {
 
 func TestASnapshotIsRefusedByOtherRules(t *testing.T) {
 	r, same := halfway(t)
-	with := func(rules ...string) []byte { return sketch{list(rules...), same.temporals, same.time}.source() }
+	with := func(rules ...string) []byte {
+		return sketch{rules: list(rules...), temporals: same.temporals, time: same.time}.source()
+	}
 	edited := func(from, to string) []byte { return bytes.ReplaceAll(same.source(), []byte(from), []byte(to)) }
 	for name, c := range map[string]struct {
 		source []byte
@@ -85,7 +87,7 @@ func TestASnapshotOutlastsEditsThatChangeNoMeaning(t *testing.T) {
 	r, same := halfway(t)
 	for name, source := range map[string][]byte{
 		"none":            same.source(),
-		"reordered rules": sketch{list(aThenB, noB), same.temporals, same.time}.source(),
+		"reordered rules": sketch{rules: list(aThenB, noB), temporals: same.temporals, time: same.time}.source(),
 		"spacing and loose typing": []byte(strings.NewReplacer(`"relativeTime": 10`, `"relativeTime":"10"`,
 			`"A.k"`, `" A.k "`, `"epaType"`, `"description": "new", "epaType"`).Replace(string(same.source()))),
 	} {
