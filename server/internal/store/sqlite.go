@@ -29,8 +29,11 @@ const (
 // sqliteEngine is only changed by whoever holds the one writing connection.
 type sqliteEngine struct {
 	path string
-	// logLimit is the constant's value, except in tests. logStuckAt is the log's size when it last could not be emptied.
-	logLimit, logStuckAt int64
+	// These are the constants' values, except in tests.
+	logLimit    int64
+	logPatience time.Duration
+	// logStuckAt is the log's size when it last could not be emptied.
+	logStuckAt int64
 }
 
 // OpenSQLite opens or creates a store in a file, and migrates it.
@@ -63,7 +66,8 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, writers.Close())
 	}
-	s := &Store{readers: readers, writers: writers, engine: &sqliteEngine{path: path, logLimit: logLimit}}
+	engine := &sqliteEngine{path: path, logLimit: logLimit, logPatience: logPatience}
+	s := &Store{readers: readers, writers: writers, engine: engine}
 	if err = useLog(ctx, writers); err == nil {
 		err = s.migrate(ctx, goose.DialectSQLite3, "sqlite")
 	}
@@ -155,7 +159,7 @@ func (e *sqliteEngine) tidy(ctx context.Context, conn *sql.Conn) {
 	}
 	// The write has been committed, so a failure here is not its failure; a later one tries again.
 	ctx = context.WithoutCancel(ctx)
-	_, _ = conn.ExecContext(ctx, "PRAGMA "+waitFor(logPatience)+"; PRAGMA wal_checkpoint(TRUNCATE)")
+	_, _ = conn.ExecContext(ctx, "PRAGMA "+waitFor(e.logPatience)+"; PRAGMA wal_checkpoint(TRUNCATE)")
 	_, _ = conn.ExecContext(ctx, "PRAGMA "+waitFor(busyTimeout))
 	if log, err := os.Stat(e.path + "-wal"); err == nil {
 		e.logStuckAt = log.Size()
