@@ -84,7 +84,7 @@ func open(ctx context.Context, config *Config, files *folder.Network, changed fu
 
 func (n *Network) openJournal(stored store.Progress) error {
 	// Whatever has left a trace elsewhere was in the journal.
-	known := stored.Entry + uint64(min(stored.Partial, 1))
+	known := max(1, stored.Entry+uint64(min(stored.Partial, 1)))
 	snapshots, err := n.folder.Snapshots()
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -116,7 +117,7 @@ func (n *Network) keepCommitting(at int64) {
 		for i, r := range group {
 			if r.position = entries[i].Position; err != nil {
 				n.counts.queued.Add(-1)
-				n.refuse(r, fmt.Errorf("%w: %w", ErrNotWritten, err))
+				n.refuse(r, writeFailure(err))
 			}
 		}
 		clear(entries)
@@ -124,6 +125,13 @@ func (n *Network) keepCommitting(at int64) {
 			n.queue.groups <- group
 		}
 	}
+}
+
+func writeFailure(cause error) error {
+	if errors.Is(cause, journal.ErrInDoubt) {
+		return fmt.Errorf("%w: %w", ErrUndecided, cause)
+	}
+	return fmt.Errorf("%w: %w", ErrNotWritten, cause)
 }
 
 func (q *queue) gather(first *request) []*request {
