@@ -21,6 +21,7 @@ import (
 // Their agents keep their state in states.
 func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) window.Store {
 	s := &store{keyer: keyer, states: states}
+	s.entries.Heap, s.spans.Heap = states.Heap, states.Heap
 	for _, lease := range leases {
 		t := newTracker(s, lease)
 		s.trackers = append(s.trackers, t)
@@ -55,9 +56,11 @@ type store struct {
 	wider map[window.Key]map[mem.Ref]struct{}
 
 	selected selection
-	// projected is scratch for partial keys; touched keeps Warm's reads from being optimised away.
+	// projected is scratch for partial keys.
 	projected []byte
-	touched   uint32
+	// coming has the hashes of the last keys of which Warm was told.
+	coming [window.Lookahead]uint32
+	told   int
 }
 
 // selection is a key and its entry, which is zero while nothing is open for the key.

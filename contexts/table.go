@@ -34,10 +34,19 @@ func (t *table) candidates(hash uint32) iter.Seq[mem.Ref] {
 	}
 }
 
+// likeliest returns the first entry that has a hash, or zero.
+func (t *table) likeliest(hash uint32) mem.Ref {
+	i := hash & t.mask()
+	for t.slots[i].hash != hash && t.slots[i].entry != 0 {
+		i = (i + 1) & t.mask()
+	}
+	return t.slots[i].entry
+}
+
 func (t *table) insert(hash uint32, entry mem.Ref) {
 	if t.count++; 2*t.count > len(t.slots) {
 		old := t.slots
-		t.slots = make([]slot, max(16, 2*len(old)))
+		t.slots = mem.Large[slot](max(16, 2*len(old)))
 		for _, s := range old {
 			if s.entry != 0 {
 				t.place(s)

@@ -101,6 +101,7 @@ func (t *tracker) Fire() {
 	case f.tier != nil:
 		t.close(f.tier, f.tier.first, f.tier.deadline.Discard)
 		t.finishClosed()
+		t.warmTimers(f.tier)
 	case f.absolute != nil:
 		t.fireAbsolute(f.absolute)
 	default:

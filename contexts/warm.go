@@ -2,51 +2,49 @@ package contexts
 
 import "github.com/portent-cep/portent/internal/mem"
 
-// Warm walks from table to entry to span to state for many keys at once, a level
-// at a time. The reads of one level do not wait for each other, so their cache
-// misses overlap where one event after another would meet them one by one.
-func (s *store) Warm(hashes []uint64) {
+// Warm takes one step along the chain from table to entry to span to state for each
+// of the last few keys that it was told of. Each step reads what an earlier call
+// began to fetch, so the cache misses overlap with the work on other events.
+func (s *store) Warm(hash uint64) {
 	if s.table.count < warmFrom {
 		return
 	}
-	var entryBuf [warmBatch]mem.Ref
-	var spanBuf [4 * warmBatch]mem.Handle
-	var stateBuf [4 * warmBatch]mem.Ref
-	entries, spans, states, touched := entryBuf[:0], spanBuf[:0], stateBuf[:0], s.touched
+	s.told++
+	s.coming[s.told%len(s.coming)] = uint32(hash)
+	earlier := func(calls int) mem.Ref { return s.table.likeliest(s.coming[(s.told-calls)&(len(s.coming)-1)]) }
 
-	for _, hash := range hashes {
-		touched += s.table.slots[uint32(hash)&s.table.mask()].hash
-	}
-	for _, hash := range hashes {
-		for ref := range s.table.candidates(uint32(hash)) {
-			entries = append(entries, ref)
-			break
+	mem.Prefetch(&s.table.slots[uint32(hash)&s.table.mask()])
+	s.entries.Prefetch(earlier(2))
+	for _, r := range s.ringsOf(earlier(4)) {
+		if r.first != 0 {
+			mem.Prefetch(s.spans.At(r.first))
 		}
 	}
-	for _, ref := range entries {
-		e := s.entry(ref)
-		touched += uint32(e[0]) + uint32(e[len(e)-1])
-	}
-	for _, ref := range entries {
-		e := s.entry(ref)
-		for i := range s.rings {
-			if first := e.ring(i).first; first != 0 {
-				spans = append(spans, first)
-			}
+	for _, r := range s.ringsOf(earlier(6)) {
+		if r.first != 0 {
+			s.states.Prefetch(s.spans.At(r.first).state)
 		}
 	}
-	for _, h := range spans {
-		states = append(states, s.spans.At(h).state)
-	}
-	for _, state := range states {
-		touched += s.states.Touch(state)
-	}
-	s.touched = touched
 }
 
-const (
-	// Fewer keys than warmFrom stay in the cache by themselves.
-	warmFrom = 1024
-	// warmBatch is about how many keys Warm expects at once.
-	warmBatch = 32
-)
+// Fewer keys than warmFrom stay in the cache by themselves.
+const warmFrom = 512
+
+func (s *store) ringsOf(ref mem.Ref) []ring {
+	if ref == 0 {
+		return nil
+	}
+	return mem.ViewSlice[ring](s.entry(ref)[entryHeadSize:], s.rings)
+}
+
+// warmTimers fetches what the next deadline of a tier will touch.
+func (s *store) warmTimers(in *tier) {
+	if in.count < warmFrom {
+		return
+	}
+	first := s.spans.At(in.first)
+	second := s.spans.At(first.inQueue.next)
+	mem.Prefetch(&s.table.slots[s.entry(first.entry).head().hash&s.table.mask()])
+	s.entries.Prefetch(second.entry)
+	mem.Prefetch(s.spans.At(second.inQueue.next))
+}

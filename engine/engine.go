@@ -17,6 +17,7 @@ import (
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/model"
 )
 
@@ -40,6 +41,7 @@ type Engine struct {
 	lanes  []*lane
 	// rules has each rule's copies, one for each lane of its unit.
 	rules  [][]*rule
+	heap   mem.Heap
 	faults faultLog
 	pace   pace
 

@@ -27,7 +27,6 @@ type lane struct {
 
 	outboxes   [][]delivery
 	routedKeys []byte
-	hashes     []uint64
 
 	// cause is the step in hand, and now and input are those of the last step.
 	cause    *step
@@ -56,6 +55,7 @@ type group struct {
 
 func newLane(e *Engine, u *unit, shard, shards int) *lane {
 	l := &lane{engine: e, unit: u, shard: shard, due: window.Never, now: beforeAll, outboxes: make([][]delivery, shards)}
+	l.states.Heap = &e.heap
 	l.env.Events = mem.Padded[*event.Event](1)
 	l.stamps.shared, l.meter.stopwatch = shards > 1, e.stopwatch
 	for _, planned := range u.Rules {
@@ -89,36 +89,32 @@ func (l *lane) addGroup(planned *plan.Group) {
 	l.groups = append(l.groups, g)
 }
 
-// warmBatch is how many keys are fetched from memory at once.
-const warmBatch = 32
-
 // run handles all that was routed to the lane, and the timers due by until.
 func (l *lane) run(until int64) {
 	for _, sender := range l.unit.lanes {
-		for batch := range slices.Chunk(sender.outboxes[l.shard], warmBatch) {
-			l.warm(batch)
-			for i := range batch {
-				d := &batch[i]
-				if l.due <= d.step.time || len(l.feedback) > 0 {
-					l.catchUp(d.step.time, d.step)
-				}
-				l.offer(d)
+		deliveries := sender.outboxes[l.shard]
+		for i := range deliveries {
+			if i+window.Lookahead < len(deliveries) {
+				l.warm(deliveries[i:])
 			}
+			d := &deliveries[i]
+			if l.due <= d.step.time || len(l.feedback) > 0 {
+				l.catchUp(d.step.time, d.step)
+			}
+			l.offer(d)
 		}
 	}
 	l.catchUp(until, nil)
 }
 
-func (l *lane) warm(batch []delivery) {
-	if l.unit.keyer == nil {
-		return
-	}
-	l.hashes = l.hashes[:0]
-	for i := range batch {
-		l.hashes = append(l.hashes, batch[i].hash)
-	}
-	for _, g := range l.groups {
-		g.store.Warm(l.hashes)
+// warm starts to fetch what the next deliveries will need: their events, which another core
+// may have decoded, and their keys' state.
+func (l *lane) warm(coming []delivery) {
+	mem.PrefetchSlice(coming[2].step.event.Slots())
+	if d := &coming[window.Lookahead]; d.keyed {
+		for _, g := range l.groups {
+			g.store.Warm(d.hash)
+		}
 	}
 }
 

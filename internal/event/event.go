@@ -19,6 +19,9 @@ func Make(t *Type, values []Value) Event { return Event{typ: t, values: values} 
 // Type returns the event's type.
 func (e *Event) Type() *Type { return e.typ }
 
+// Slots returns the memory that holds the event's values.
+func (e *Event) Slots() []Value { return e.values }
+
 // Given returns what the event holds in a slot: Absent if it left the attribute out.
 func (e *Event) Given(slot int) Value {
 	if uint(slot) < uint(len(e.values)) {

@@ -1,6 +1,6 @@
 // Package mem stores the state of many keys in large blocks without pointers, so
 // that the garbage collector has nothing to trace however many keys are open.
-// Nothing in it is safe for concurrent use.
+// Only a Heap is safe for concurrent use.
 package mem
 
 import (
@@ -27,6 +27,7 @@ const (
 
 // Arena hands out blocks of bytes. Its zero value is ready to use.
 type Arena struct {
+	Heap    *Heap
 	classes [1 << (32 - indexBits)]class
 }
 
@@ -71,8 +72,11 @@ func (a *Arena) New(size int) Ref {
 	if chunk == len(c.chunks) {
 		c.chunks = append(c.chunks, nil)
 	}
-	if c.chunks[chunk] == nil {
-		c.chunks[chunk] = make([]byte, rounded<<c.shift)
+	switch {
+	case c.shift == 0:
+		c.chunks[chunk] = make([]byte, rounded)
+	case c.chunks[chunk] == nil:
+		c.chunks[chunk] = a.Heap.chunk(rounded << c.shift)
 	}
 	return ref
 }
@@ -85,15 +89,11 @@ func (a *Arena) Bytes(ref Ref) []byte {
 	return c.chunks[index>>shift][start : start+c.size : start+c.size]
 }
 
-// Touch reads the first cache lines of a block, to have them fetched, and returns a
-// number that the caller must use. It ignores a Ref that names no block.
-func (a *Arena) Touch(ref Ref) (read uint32) {
-	if ref < FirstRef {
-		return 0
+// Prefetch starts to load a block into the cache. It ignores a Ref that names no block.
+func (a *Arena) Prefetch(ref Ref) {
+	if ref >= FirstRef {
+		PrefetchSlice(a.Bytes(ref))
 	}
-	b := a.Bytes(ref)
-	last := len(b) - 1
-	return uint32(b[0]) + uint32(b[min(last, 64)]) + uint32(b[min(last, 128)]) + uint32(b[min(last, 192)])
 }
 
 // Free takes a block back. Freeing the zero Ref does nothing.

@@ -44,6 +44,6 @@ func (p *Pool[T]) All() iter.Seq[*T] {
 // Padded returns n items that share no cache line with anything else, for a slice
 // that one core writes often.
 func Padded[T any](n int) []T {
-	margin := 64/SizeOf[T]() + 1
+	margin := cacheLine/SizeOf[T]() + 1
 	return make([]T, n+2*margin)[margin : margin+n : margin+n]
 }

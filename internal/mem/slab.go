@@ -7,6 +7,8 @@ const slabChunk = 1 << 10
 
 // Slab stores items of one type at fixed addresses. Its zero value is ready to use.
 type Slab[T any] struct {
+	// Heap may be set only if T holds no pointers.
+	Heap   *Heap
 	chunks []*[slabChunk]T
 	used   Handle
 	free   []Handle
@@ -21,9 +23,16 @@ func (s *Slab[T]) New() (Handle, *T) {
 	}
 	s.used++
 	if int(s.used/slabChunk) == len(s.chunks) {
-		s.chunks = append(s.chunks, new([slabChunk]T))
+		s.chunks = append(s.chunks, s.newChunk())
 	}
 	return s.used, s.At(s.used)
+}
+
+func (s *Slab[T]) newChunk() *[slabChunk]T {
+	if s.Heap == nil {
+		return new([slabChunk]T)
+	}
+	return (*[slabChunk]T)(ViewSlice[T](s.Heap.chunk(slabChunk*SizeOf[T]()), slabChunk))
 }
 
 // At returns an item.

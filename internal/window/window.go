@@ -127,6 +127,9 @@ type Lease struct {
 	Env    *expression.Env
 }
 
+// Lookahead is how far Store.Warm should run ahead of Store.Select.
+const Lookahead = 8
+
 // Store holds one shard's keys for rules that share a segmentation, so that one
 // look-up serves them all. A key with nothing open takes no memory.
 type Store interface {
@@ -134,8 +137,8 @@ type Store interface {
 	Tracker(i int) Tracker
 	// Select looks a key up, for the calls of Handle that follow.
 	Select(key Key, hash uint64)
-	// Warm fetches from memory the state of keys that will be selected soon.
-	Warm(hashes []uint64)
+	// Warm starts to fetch the state of a key that will be selected Lookahead keys from now.
+	Warm(hash uint64)
 	// Keys counts the keys for which anything is open.
 	Keys() int
 }
