@@ -64,7 +64,7 @@ func (b batch) statement(e engine, count int) string {
 	for i := range rows {
 		rows[i] = parameters(e.parameter, i*len(b.columns)+1, len(b.columns))
 	}
-	return "INSERT INTO " + b.table + " (" + strings.Join(b.columns, ", ") + ") VALUES " +
+	return e.insert() + " INTO " + b.table + " (" + strings.Join(b.columns, ", ") + ") VALUES " +
 		strings.Join(rows, ", ") + " " + b.onConflict
 }
 

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -66,6 +67,46 @@ func TestCommitCanBeRepeated(t *testing.T) {
 		equal(t, must(n.Progress(ctx)), to)
 		holds(t, n, results)
 		equal(t, rowsIn(t, n.store, "audit"), 2)
+	})
+}
+
+// countdown is a context that ends when it has been consulted so many times.
+type countdown struct {
+	context.Context
+	cancel func()
+	left   atomic.Int64
+}
+
+func (c *countdown) Done() <-chan struct{} {
+	if c.left.Add(-1) < 0 {
+		c.cancel()
+	}
+	return c.Context.Done()
+}
+
+func TestCommitCutShortAtAnyStep(t *testing.T) {
+	onBoth(t, func(t *testing.T, d database) {
+		n, results := network(t, d.open(t), "a"), everything(2*rowsPerInsert)
+		for i := range results.Derived {
+			results.Derived[i].Cursor = int64(i + 1)
+		}
+		steps := int64(0)
+		for ; ; steps++ {
+			ctx := &countdown{}
+			ctx.Context, ctx.cancel = context.WithCancel(t.Context())
+			ctx.left.Store(steps)
+			err := n.Commit(ctx, Progress{}, Progress{Entry: 1, Cursor: 2 * rowsPerInsert}, results)
+			if ctx.cancel(); err == nil {
+				break
+			}
+			if steps > 1000 {
+				t.Fatal(err)
+			}
+		}
+		if steps < 10 {
+			t.Errorf("only %d commits were cut short", steps)
+		}
+		holds(t, n, results)
 	})
 }
 

@@ -71,6 +71,8 @@ func prepareWriter(ctx context.Context, conn *pgx.Conn) error {
 // numbered spells a parameter in the way that both databases read.
 func numbered(n int) string { return "$" + strconv.Itoa(n) }
 
+func (postgresEngine) insert() string { return "INSERT" }
+
 func (postgresEngine) parameter(n int) string { return numbered(n) }
 
 func (postgresEngine) load(ctx context.Context, tx *transaction, rows batch) error {

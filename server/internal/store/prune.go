@@ -36,9 +36,15 @@ func (n *Network) prune(ctx context.Context, before int64) error {
 func (n *Network) pruneLog(ctx context.Context, table string, before int64,
 	also func(context.Context, *transaction, stretch) error,
 ) error {
-	for {
-		old, err := n.oldest(ctx, table, before)
-		if err != nil || old.last < old.first {
+	// The start is sought only once: PostgreSQL would walk over the deleted rows each time.
+	var old stretch
+	err := n.store.readers.QueryRowContext(ctx, `SELECT coalesce(min(cursor), 1) FROM `+table+` WHERE network = $1`,
+		n.number).Scan(&old.first)
+	if err != nil {
+		return err
+	}
+	for ; ; old.first = old.last + 1 {
+		if old.last, err = n.lastOld(ctx, table, old.first, before); err != nil || old.last < old.first {
 			return err
 		}
 		err = n.write(ctx, func(tx *transaction, _ counters) error {
@@ -55,13 +61,13 @@ func (n *Network) pruneLog(ctx context.Context, table string, before int64,
 	}
 }
 
-// oldest returns the next rows to prune. It reads outside the writer, which others get meanwhile.
-func (n *Network) oldest(ctx context.Context, table string, before int64) (old stretch, err error) {
+// lastOld returns how far from a cursor one transaction may prune. It reads outside the writer, which others get meanwhile.
+func (n *Network) lastOld(ctx context.Context, table string, first, before int64) (last int64, err error) {
 	err = n.store.readers.QueryRowContext(ctx, `
-		SELECT coalesce(min(cursor), 1), coalesce(min(CASE WHEN received >= $2 THEN cursor END) - 1, max(cursor), 0)
-		FROM (SELECT cursor, received FROM `+table+` WHERE network = $1 ORDER BY cursor LIMIT $3) AS oldest`,
-		n.number, before, rowsPerDelete).Scan(&old.first, &old.last)
-	return old, err
+		SELECT coalesce(min(CASE WHEN received >= $2 THEN cursor END) - 1, max(cursor), 0)
+		FROM `+table+` WHERE network = $1 AND cursor BETWEEN $3 AND $4`,
+		n.number, before, first, first+rowsPerDelete-1).Scan(&last)
+	return last, err
 }
 
 func (n *Network) notePruned(ctx context.Context, tx *transaction, pruned stretch) error {

@@ -91,7 +91,8 @@ func sqlitePool(path string, size int, pragmas ...string) (*sql.DB, error) {
 	connector, err := sqlite.NewConnector(fileURI(path, url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
-		"_pragma": append(pragmas, waitFor(busyTimeout)),
+		// A container may have no folder for temporary files.
+		"_pragma": append(pragmas, waitFor(busyTimeout), "temp_store(MEMORY)"),
 	}))
 	if err != nil {
 		return nil, err
@@ -134,6 +135,9 @@ func sqliteCode(err error) int {
 	}
 	return sqlite3.SQLITE_OK
 }
+
+// insert spares SQLite from saving pages to undo one statement: any failure undoes the whole transaction.
+func (*sqliteEngine) insert() string { return "INSERT OR FAIL" }
 
 // parameter avoids numbers, which SQLite looks up one by one.
 func (*sqliteEngine) parameter(int) string { return "?" }

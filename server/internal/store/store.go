@@ -38,6 +38,8 @@ type Store struct {
 
 // engine is what differs between the databases.
 type engine interface {
+	// insert is the verb that adds rows.
+	insert() string
 	// parameter spells the nth parameter, from 1, of a statement that uses each once and in order.
 	parameter(n int) string
 	// load adds rows that replace none, in the fastest way.
