@@ -6,7 +6,6 @@
 package agents
 
 import (
-	"errors"
 	"iter"
 	"math/bits"
 
@@ -39,26 +38,6 @@ func operandArrays(operands []agent.Operand) []expression.GroupName {
 		groups[i] = expression.GroupName{Name: o.Name, Types: []*event.Type{o.Type}, Index: i}
 	}
 	return groups
-}
-
-var errNoNumber = errors.New("the value is not a number")
-
-// number evaluates p as arithmetic would take it. Null and failures are not ok.
-func number(p *expression.Program, env *expression.Env) (x float64, ok bool, err error) {
-	v, err := p.Eval(env)
-	switch {
-	case err != nil || v.Is(event.Null):
-		return 0, false, err
-	case v.Is(event.Double):
-		return v.Double(), true, nil
-	case v.Is(event.Int) || v.Is(event.Date):
-		return float64(v.Int()), true, nil
-	case v.Kind() == event.String:
-		if x, ok := event.ParseDouble(v.Str()); ok {
-			return x, true, nil
-		}
-	}
-	return 0, false, errNoNumber
 }
 
 // holds tests an optional assertion. One that fails is counted, and does not hold.

@@ -57,7 +57,6 @@ type aggregate struct {
 	parts   []tally
 	noted   []float64
 	current page // nil for an empty partition
-	events  unpacker
 }
 
 func (l *aggregateLogic) New(host agent.Host, reads []expression.Read) agent.Agent {
@@ -88,7 +87,10 @@ func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (ente
 	a.host.Env.Events[0] = e
 	for operand := range each(operands) {
 		for i := range a.variables {
-			a.parts[i] = a.contribution(&a.variables[i], operand)
+			var err error
+			if a.parts[i], err = a.variables[i].terms[operand].of(e, a.host.Env); err != nil {
+				a.host.Fail("variable "+a.variables[i].name, err)
+			}
 		}
 		if (a.arrays>>operand&1 == 1 || a.noted != nil) && !a.keep(state, e, operand) {
 			continue
@@ -101,23 +103,6 @@ func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (ente
 		entered = true
 	}
 	return entered
-}
-
-func (a *aggregate) contribution(v *variable, operand int) tally {
-	if v.terms[operand] == nil {
-		if v.how == count {
-			return tally{1, 1}
-		}
-		return tally{}
-	}
-	x, ok, err := number(v.terms[operand], a.host.Env)
-	if err != nil {
-		a.host.Fail("variable "+v.name, err)
-	}
-	if !ok {
-		return tally{}
-	}
-	return tally{x, 1}
 }
 
 func (a *aggregate) keep(state *mem.Ref, e *event.Event, operand int) bool {
@@ -156,7 +141,7 @@ func (a *aggregate) Bind(int) {
 		p, group := a.current, a.host.Env.Groups[operand][:0]
 		if p != nil {
 			p.newest(operand, p.list(operand).count, func(row uint32) {
-				group = append(group, a.events.unpack(a.shapes[operand], a.packed(p, row)))
+				group = append(group, a.event(p, row))
 			})
 		}
 		slices.Reverse(group)

@@ -50,8 +50,8 @@ var aggregateKind = &agent.Kind{
 type variable struct {
 	name string
 	how  aggregation
-	// terms has each operand's expression, or nil.
-	terms []*expression.Program
+	// terms has what each operand's events contribute.
+	terms []measure
 }
 
 type aggregateLogic struct {
@@ -76,17 +76,21 @@ func newAggregateLogic(rule *agent.Draft) agent.Logic {
 
 func readVariable(rule *agent.Draft, node *document.Node) variable {
 	v := variable{
-		name:  node.Get("name").Text(),
-		how:   aggregation(slices.Index(aggregationNames, node.Get("aggregationType").Text())),
-		terms: make([]*expression.Program, len(rule.Operands)),
+		name: node.Get("name").Text(),
+		how:  aggregation(slices.Index(aggregationNames, node.Get("aggregationType").Text())),
+	}
+	var unstated tally
+	if v.how == count {
+		unstated = tally{1, 1}
 	}
 	var names []string
 	for _, o := range rule.Operands {
-		names = append(names, o.Name)
+		names, v.terms = append(names, o.Name), append(v.terms, newMeasure(nil, o, unstated))
 	}
 	for _, term := range node.Others() {
 		if operand := slices.Index(names, term.Key()); operand >= 0 {
-			v.terms[operand] = rule.Value(term, rule.Operands[operand].Alone())
+			o := rule.Operands[operand]
+			v.terms[operand] = newMeasure(rule.Value(term, o.Alone()), o, unstated)
 		} else if !slices.Contains([]string{"description", "createdDate", "createdBy"}, term.Key()) && term.Present() {
 			term.KeyWarnf("the rule has no operand %q, so this expression is ignored%s", term.Key(), operandHint(rule, term.Key(), names))
 		}

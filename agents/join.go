@@ -87,7 +87,7 @@ func (l *joinLogic) New(host agent.Host, reads []expression.Read) agent.Agent {
 	// What the assertion reads comes first in a row, so that a search unpacks no more.
 	for i, o := range l.operands {
 		if l.assertion != nil && kept[i].keep(o.Name, l.assertion.Reads()) {
-			j.loops[i].asserted = len(kept[i].slots)
+			j.loops[i].asserted = slices.Clone(kept[i].slots)
 		}
 	}
 	for i, o := range l.operands {
@@ -132,14 +132,10 @@ func (j *join) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
 
 func (j *join) Bind(match int) {
 	for operand, row := range j.matches[match*len(j.loops):][:len(j.loops)] {
-		j.bind(operand, row, len(j.shapes[operand].slots))
+		e := &j.loops[operand].event
+		j.current.unpack(j.packed(row), j.shapes[operand].slots, e.Slots())
+		j.host.Env.Events[operand] = e
 	}
-}
-
-func (j *join) bind(operand int, row uint32, attributes int) {
-	e := &j.loops[operand].event
-	j.shapes[operand].unpack(j.packed(j.current, row), attributes, e)
-	j.host.Env.Events[operand] = e
 }
 
 func (j *join) Consume(state *mem.Ref) {

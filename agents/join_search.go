@@ -14,9 +14,10 @@ const maxMatches = 1_000_000
 type loop struct {
 	// rows is as much of the operand's list, in trial order, as the search has needed.
 	rows []uint32
-	// event holds the row on trial; asserted is how many attributes the assertion needs of it.
+	// event holds the slots that the assertion needs of the row that is bound.
 	event    event.Event
-	asserted int
+	asserted []int
+	bound    uint32
 }
 
 // Evaluate searches in nested loops, the first operand outermost. Where the last
@@ -25,19 +26,21 @@ func (j *join) Evaluate(state mem.Ref) int {
 	if state == 0 {
 		return 0
 	}
-	j.current, j.matches, j.tries = j.page(state), j.matches[:0], 0
-	own := mem.View[joinState](j.own(j.current))
+	p := j.page(state)
+	j.current, j.matches, j.tries = p, j.matches[:0], 0
+	own := mem.View[joinState](j.own(p))
 	needFresh := j.incremental && !own.unsettled
 	own.unsettled = false
-	for operand := range j.loops {
-		if j.current.list(operand).count == 0 {
-			return 0
-		}
-		j.loops[operand].rows = j.loops[operand].rows[:0]
-	}
 	// Nothing is newer than the new event, so in a Sequence it must end the match.
 	if needFresh && j.ordered && j.freshIn>>(len(j.loops)-1) == 0 {
 		return 0
+	}
+	for operand := range j.loops {
+		if p.list(operand).count == 0 {
+			return 0
+		}
+		l := &j.loops[operand]
+		l.rows, l.bound, j.host.Env.Events[operand] = l.rows[:0], 0, &l.event
 	}
 	found := j.search(0, needFresh)
 	if j.overLimit() {
@@ -45,7 +48,9 @@ func (j *join) Evaluate(state mem.Ref) int {
 			j.host.Limits.Combinations, maxMatches))
 		return 0
 	}
-	own.unsettled = found
+	if own.unsettled = found; !found {
+		return 0
+	}
 	return len(j.matches) / len(j.loops)
 }
 
@@ -55,18 +60,29 @@ func (j *join) overLimit() bool {
 
 // search runs one operand's loop, and reports whether it led to a match.
 func (j *join) search(operand int, needFresh bool) (found bool) {
-	if operand == len(j.loops) {
-		if !holds(j.assertion, &j.host) {
-			return false
-		}
-		j.matches = append(j.matches, j.chosen...)
-		return true
-	}
 	if needFresh && j.freshIn>>operand == 1 {
 		return j.try(operand, j.freshRow, false) // its last chance to take part
 	}
-	for i := range j.current.list(operand).count {
-		row := j.candidate(operand, int(i))
+	p, l, newestFirst := j.current, &j.loops[operand], j.newestFirst>>operand&1 == 1
+	list := p.list(operand)
+	var row uint32
+	for i := range int(list.count) {
+		// Each row is found once in an evaluation, however many other operands' rows lie between.
+		switch {
+		case i < len(l.rows):
+			row = l.rows[i]
+		case i == 0 && newestFirst:
+			row = list.last
+		case i == 0:
+			row = list.first
+		case newestFirst:
+			row = p.previous(row, operand)
+		default:
+			row = p.next(row, operand)
+		}
+		if operand > 0 && i == len(l.rows) {
+			l.rows = append(l.rows, row)
+		}
 		found = j.try(operand, row, needFresh && row != j.freshRow) || found
 		if found && j.every>>operand&1 == 0 || j.overLimit() {
 			break
@@ -81,30 +97,16 @@ func (j *join) try(operand int, row uint32, needFresh bool) bool {
 		return false
 	}
 	j.chosen[operand] = row
-	if asserted := j.loops[operand].asserted; asserted > 0 {
-		j.bind(operand, row, asserted)
+	if l := &j.loops[operand]; l.bound != row && len(l.asserted) > 0 {
+		l.bound = row
+		j.current.unpack(j.packed(row), l.asserted, l.event.Slots())
 	}
-	return j.search(operand+1, needFresh)
-}
-
-// candidate returns the operand's ith row in trial order. Each is found once in an
-// evaluation, however many other operands' rows lie between them.
-func (j *join) candidate(operand, i int) uint32 {
-	l, p := &j.loops[operand], j.current
-	if i < len(l.rows) {
-		return l.rows[i]
+	if operand+1 < len(j.loops) {
+		return j.search(operand+1, needFresh)
 	}
-	var row uint32
-	switch newestFirst := j.newestFirst>>operand&1 == 1; {
-	case i == 0 && newestFirst:
-		row = p.list(operand).last
-	case i == 0:
-		row = p.list(operand).first
-	case newestFirst:
-		row = p.previous(l.rows[i-1], operand)
-	default:
-		row = p.next(l.rows[i-1], operand)
+	if !holds(j.assertion, &j.host) {
+		return false
 	}
-	l.rows = append(l.rows, row)
-	return row
+	j.matches = append(j.matches, j.chosen...)
+	return true
 }

@@ -1,7 +1,9 @@
 package agents
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/portent-cep/portent/internal/agent"
@@ -22,7 +24,8 @@ type ledger struct {
 	notes int
 	// ownAt and rowsAt are where a page's parts begin.
 	ownAt, rowsAt uint32
-	scratch       wire.Writer
+	scratch       []byte
+	events        unpacker
 }
 
 // newLedger returns a ledger whose pages have ownSize bytes for the agent, zero at first.
@@ -52,6 +55,12 @@ func (l *ledger) create(state *mem.Ref, room uint32) page {
 	return p
 }
 
+// clearRows empties every list, and leaves the agent's own part.
+func (l *ledger) clearRows(p page) {
+	clear(p[:l.ownAt])
+	p.head().end = l.rowsAt
+}
+
 // Drop frees a state.
 func (l *ledger) Drop(state mem.Ref) { l.host.Memory.Free(state) }
 
@@ -61,8 +70,11 @@ func (l *ledger) add(state *mem.Ref, e *event.Event, operands uint32, notes []fl
 	var p page
 	if *state != 0 {
 		p = l.page(*state)
-		if operands = l.withinLimit(p, operands); operands == 0 {
-			return 0, 0
+		// No list can be longer than the page has room for.
+		if len(p)/rowOverhead >= l.host.Limits.Waiting {
+			if operands = l.withinLimit(p, operands); operands == 0 {
+				return 0, 0
+			}
 		}
 	}
 	body := l.pack(e, operands, notes)
@@ -91,18 +103,23 @@ func (l *ledger) withinLimit(p page, operands uint32) uint32 {
 }
 
 func (l *ledger) pack(e *event.Event, operands uint32, notes []float64) []byte {
-	l.scratch.Bytes = l.scratch.Bytes[:0]
+	body := l.scratch[:0]
 	for _, note := range notes[:l.notes] {
-		l.scratch.Double(note)
+		body = binary.LittleEndian.AppendUint64(body, math.Float64bits(note))
 	}
-	l.shapeOf(operands).pack(e, &l.scratch)
-	return l.scratch.Bytes
+	l.scratch = appendPacked(body, e, l.shapeOf(operands).slots)
+	return l.scratch
 }
 
 func (l *ledger) shapeOf(operands uint32) *shape { return l.shapes[bits.TrailingZeros32(operands)] }
 
-// packed returns a row's attributes, for its shape to unpack.
-func (l *ledger) packed(p page, row uint32) []byte { return p.body(row)[8*l.notes:] }
+// packed returns the offset of a row's attributes.
+func (l *ledger) packed(row uint32) uint32 { return row + rowHeadSize + wordSize*uint32(l.notes) }
+
+// event returns a row as an event, until the next reset of events.
+func (l *ledger) event(p page, row uint32) *event.Event {
+	return l.events.unpack(l.shapeOf(p.operands(row)), p, l.packed(row))
+}
 
 // move copies the live rows to a page with room for more, or returns nil if that
 // would be too large. The slack keeps a page that only churns from moving each time.
@@ -113,11 +130,13 @@ func (l *ledger) move(state *mem.Ref, old page, room uint32) page {
 		return nil
 	}
 	defer l.Drop(*state)
-	p := l.create(state, live+room+min(head.dead, 1)*live/4)
+	*state = l.host.Memory.New(int(l.rowsAt + live + room + min(head.dead, 1)*live/4))
+	p := l.page(*state)
 	if head.dead == 0 {
 		copy(p, old[:head.end])
 		return p
 	}
+	l.clearRows(p)
 	copy(l.own(p), l.own(old))
 	for row := l.rowsAt; row < head.end; row = old.after(row) {
 		if operands := old.operands(row); operands != 0 {
@@ -154,7 +173,8 @@ func (l *ledger) saveRows(p page, w *wire.Writer) {
 		for i := range l.notes {
 			w.Double(p.note(row, i))
 		}
-		l.shapeOf(operands).save(l.packed(p, row), w)
+		l.events.reset()
+		l.shapeOf(operands).save(l.event(p, row), w)
 	}
 	w.Uint(0)
 }

@@ -3,6 +3,7 @@ package agents
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/portent-cep/portent/internal/mem"
 )
@@ -29,7 +30,8 @@ type list struct{ count, first, last uint32 }
 const (
 	pageHeadSize = 8
 	listSize     = 12
-	rowOverhead  = 12
+	rowHeadSize  = 8
+	rowOverhead  = rowHeadSize + 4
 )
 
 func (p page) head() *pageHead { return mem.View[pageHead](p) }
@@ -42,7 +44,7 @@ func (p page) after(row uint32) uint32 { return row + binary.LittleEndian.Uint32
 
 func (p page) before(row uint32) uint32 { return row - binary.LittleEndian.Uint32(p[row-4:]) }
 
-func (p page) body(row uint32) []byte { return p[row+8 : p.after(row)-4] }
+func (p page) body(row uint32) []byte { return p[row+rowHeadSize : p.after(row)-4] }
 
 func (p page) note(row uint32, i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(p.body(row)[8*i:]))
@@ -79,12 +81,12 @@ func (p page) append(operands uint32, body []byte) (row uint32) {
 	head, size := p.head(), uint32(len(body))+rowOverhead
 	row = head.end
 	head.end += size
-	binary.LittleEndian.PutUint32(p[row:], operands)
-	binary.LittleEndian.PutUint32(p[row+4:], size)
-	copy(p[row+8:], body)
-	binary.LittleEndian.PutUint32(p[head.end-4:], size)
-	for operand := range each(operands) {
-		list := p.list(operand)
+	room := p[row:head.end]
+	binary.LittleEndian.PutUint64(room, uint64(size)<<32|uint64(operands))
+	binary.LittleEndian.PutUint32(room[size-4:], size)
+	copy(room[rowHeadSize:], body)
+	for ; operands != 0; operands &= operands - 1 {
+		list := p.list(bits.TrailingZeros32(operands))
 		if list.count == 0 {
 			list.first = row
 		}

@@ -53,26 +53,11 @@ func (s *shape) keep(name string, reads []expression.Read) (mentioned bool) {
 
 func (s *shape) blank() event.Event { return event.Make(s.typ, make([]event.Value, s.width)) }
 
-func (s *shape) pack(e *event.Event, w *wire.Writer) {
+// save writes an event's kept attributes with their slots, so that the order and the
+// choice of what is kept are no part of the format.
+func (s *shape) save(e *event.Event, w *wire.Writer) {
 	for _, slot := range s.slots {
-		w.Value(e.Given(slot))
-	}
-}
-
-// unpack reads the first n kept attributes into an event, which then borrows from packed.
-func (s *shape) unpack(packed []byte, n int, into *event.Event) {
-	r := wire.Reader{Bytes: packed}
-	for _, slot := range s.slots[:n] {
-		into.Set(slot, r.Value())
-	}
-}
-
-// save writes packed attributes with their slots, so that the order and the choice
-// of what is kept are no part of the format.
-func (s *shape) save(packed []byte, w *wire.Writer) {
-	r := wire.Reader{Bytes: packed}
-	for _, slot := range s.slots {
-		if v := r.Value(); !v.IsAbsent() {
+		if v := e.Given(slot); !v.IsAbsent() {
 			w.Value(v)
 			w.Count(slot)
 		}
@@ -98,12 +83,12 @@ type unpacker struct {
 
 func (u *unpacker) reset() { u.events, u.values = u.events[:0], u.values[:0] }
 
-func (u *unpacker) unpack(s *shape, packed []byte) *event.Event {
+func (u *unpacker) unpack(s *shape, p page, offset uint32) *event.Event {
 	// When either slice moves to grow, earlier events keep the old one alive.
 	start := len(u.values)
 	u.values = append(u.values, make([]event.Value, s.width)...)
 	u.events = append(u.events, event.Make(s.typ, slices.Clip(u.values[start:])))
 	e := &u.events[len(u.events)-1]
-	s.unpack(packed, len(s.slots), e)
+	p.unpack(offset, s.slots, e.Slots())
 	return e
 }

@@ -36,7 +36,7 @@ const participants = "trend.participants"
 
 type trendLogic struct {
 	operands  []agent.Operand
-	values    []*expression.Program
+	values    []measure
 	continues func(previous, value float64) bool
 	least     int64
 	// consume is the set of Consume operands. If it is only some of them, a match
@@ -48,7 +48,7 @@ type trendLogic struct {
 func newTrendLogic(rule *agent.Draft) agent.Logic {
 	l := &trendLogic{operands: rule.Operands, least: max(2, rule.Node.Get("trendN").Int())}
 	for i, o := range rule.Operands {
-		l.values = append(l.values, rule.Value(o.Node.Get("expression"), o.Alone()))
+		l.values = append(l.values, newMeasure(rule.Value(o.Node.Get("expression"), o.Alone()), o, tally{}))
 		if !o.Reuse {
 			l.consume |= 1 << i
 		}
@@ -113,7 +113,6 @@ type trend struct {
 	ledger
 	keepsRows bool
 	current   page
-	events    unpacker
 }
 
 func (t *trend) run(p page) *run { return mem.View[run](t.own(p)) }
@@ -121,15 +120,15 @@ func (t *trend) run(p page) *run { return mem.View[run](t.own(p)) }
 func (t *trend) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered bool) {
 	t.host.Env.Events[0] = e
 	for operand := range each(operands) {
-		value, ok, err := number(t.values[operand], t.host.Env)
-		if err == nil && !ok {
+		measured, err := t.values[operand].of(e, t.host.Env)
+		if err == nil && measured.n == 0 {
 			err = errNoNumber
 		}
 		if err != nil {
 			t.host.Fail("expression of "+t.operands[operand].Name, err)
 			continue
 		}
-		entered = t.extend(state, e, operand, value) || entered
+		entered = t.extend(state, e, operand, measured.value) || entered
 	}
 	return entered
 }
@@ -141,8 +140,8 @@ func (t *trend) extend(state *mem.Ref, e *event.Event, operand int, value float6
 		if r := t.run(p); t.continues(r.last, value) {
 			length = r.length
 		} else if !t.mixed {
-			clear(p[:t.rowsAt])
-			p.head().end = t.rowsAt
+			*r = run{}
+			t.clearRows(p)
 		}
 	}
 	if t.keepsRows {
@@ -180,7 +179,7 @@ func (t *trend) Bind(int) {
 	for row := p.head().end; int64(len(*whole)) < length && row > t.rowsAt; {
 		if row = p.before(row); p.operands(row) != 0 {
 			operand := bits.TrailingZeros32(p.operands(row))
-			e := t.events.unpack(t.shapes[operand], t.packed(p, row))
+			e := t.event(p, row)
 			groups[operand], *whole = append(groups[operand], e), append(*whole, e)
 		}
 	}

@@ -30,7 +30,7 @@ func (t *tracker) openUnkeyed(temporal int, ignore bool) {
 // openInterval opens an interval with the selected key, and the windows that it completes.
 func (t *tracker) openInterval(temporal int, ignore bool) *span {
 	in, ref := &t.tiers[temporal], t.selectedEntry()
-	if ignore && t.entry(ref).ring(in.ring).count > 0 {
+	if ignore && t.selected.ring(in).count > 0 {
 		return nil
 	}
 	h, sp := t.open(in, ref)

@@ -58,9 +58,9 @@ type store struct {
 	selected selection
 	// projected is scratch for partial keys.
 	projected []byte
-	// coming has the hashes of the last keys of which Warm was told.
-	coming [window.Lookahead]uint32
-	told   int
+	// coming has the last keys of which Warm was told.
+	coming [window.Lookahead]slot
+	told   uint
 }
 
 // selection is a key and its entry, which is zero while nothing is open for the key.
@@ -68,6 +68,15 @@ type selection struct {
 	key   window.Key
 	hash  uint32
 	entry mem.Ref
+	rings []ring
+}
+
+// ring returns the selected key's spans in a tier.
+func (s *selection) ring(in *tier) ring {
+	if uint(in.ring) < uint(len(s.rings)) {
+		return s.rings[in.ring]
+	}
+	return ring{}
 }
 
 func (s *store) expect(mask window.Mask) {
@@ -81,7 +90,8 @@ func (s *store) Tracker(i int) window.Tracker { return s.trackers[i] }
 func (s *store) Keys() int { return s.table.count }
 
 func (s *store) Select(key window.Key, hash uint64) {
-	s.selected = selection{key, uint32(hash), s.find(key, uint32(hash))}
+	ref := s.find(key, uint32(hash))
+	s.selected.key, s.selected.hash, s.selected.entry, s.selected.rings = key, uint32(hash), ref, s.ringsOf(ref)
 }
 
 // entry is a block of memory: an entryHead, the rings, and the key's text.
@@ -105,6 +115,18 @@ func (s *store) entry(ref mem.Ref) entry { return s.entries.Bytes(ref) }
 func (e entry) head() *entryHead { return mem.View[entryHead](e) }
 
 func (e entry) ring(i int) *ring { return mem.View[ring](e[entryHeadSize+i*ringSize:]) }
+
+// ringsOf returns none for the zero Ref.
+func (s *store) ringsOf(ref mem.Ref) []ring {
+	if ref == 0 {
+		return nil
+	}
+	// What Warm remembers may since have been freed.
+	if e := s.entry(ref); len(e) > 0 {
+		return mem.ViewSlice[ring](e[entryHeadSize:], s.rings)
+	}
+	return nil
+}
 
 // keyOf returns an entry's key, which borrows from the entry.
 func (s *store) keyOf(ref mem.Ref) window.Key {
@@ -135,7 +157,7 @@ func (s *store) selectedEntry() mem.Ref {
 	copy(e[textAt:], key.Text)
 	*e.head() = entryHead{hash: s.selected.hash, mask: key.Mask, length: uint32(len(key.Text))}
 	s.table.insert(s.selected.hash, ref)
-	s.selected.entry = ref
+	s.selected.entry, s.selected.rings = ref, s.ringsOf(ref)
 	if len(s.masks) > 1 {
 		s.indexParts(ref)
 	}
@@ -152,7 +174,7 @@ func (s *store) release(ref mem.Ref) {
 		s.forgetParts(ref)
 	}
 	if s.selected.entry == ref {
-		s.selected.entry = 0
+		s.selected.entry, s.selected.rings = 0, nil
 	}
 	s.table.remove(head.hash, ref)
 	s.entries.Free(ref)

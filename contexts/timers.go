@@ -96,7 +96,7 @@ func takeIfSooner(next *window.Timer, due int64, action window.Action, opening *
 	return true
 }
 
-func (t *tracker) Fire() {
+func (t *tracker) Fire() (nextDue int64) {
 	switch f := t.firing; {
 	case f.tier != nil:
 		t.close(f.tier, f.tier.first, f.tier.deadline.Discard)
@@ -108,6 +108,19 @@ func (t *tracker) Fire() {
 		t.openPane(t.paneTimers.series[0])
 		heap.Fix(&t.paneTimers, 0)
 	}
+	return t.soonest()
+}
+
+// soonest is the cheap part of Next: a time no later than that of the first timer.
+func (t *tracker) soonest() int64 {
+	in := &t.tiers[0]
+	switch {
+	case len(t.tiers) > 1 || len(t.absolutes) > 0:
+		return t.env.Now
+	case in.first == 0:
+		return window.Never
+	}
+	return t.spans.At(in.first).Time + in.deadline.After
 }
 
 func (t *tracker) fireAbsolute(a *absolute) {

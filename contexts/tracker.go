@@ -61,6 +61,8 @@ type opener struct {
 	initiators []model.Initiator
 	// remembers is set if a terminator reads the event that opened the interval.
 	remembers bool
+	// ignoring is set if there is nothing to do while an interval is open.
+	ignoring bool
 }
 
 func newTracker(s *store, lease window.Lease) *tracker {
@@ -114,6 +116,7 @@ func (t *tracker) castRoles() {
 				}
 			}
 			if o.initiators != nil {
+				o.ignoring = o.initiators[0].Ignore && o.initiators[0].Condition == nil
 				r.opens = append(r.opens, o)
 			}
 		}
@@ -143,10 +146,23 @@ func (t *tracker) Handle(e *event.Event) {
 		t.finishClosed()
 	}
 	for i := range r.opens {
-		t.initiate(&r.opens[i], e)
+		if o := &r.opens[i]; !o.ignoring || t.selected.ring(&t.tiers[o.temporal]).count == 0 {
+			t.initiate(o, e)
+		}
 	}
-	if r.operand {
+	if !r.operand {
+		return
+	}
+	if len(t.masks) > 1 || t.spec.Inner != nil {
 		t.takePart(inner)
+		return
+	}
+	// The usual rule: the windows are the key's own, and have one partition each.
+	own := t.selected.ring(t.windows)
+	for h := own.first; own.count > 0; own.count-- {
+		sp := t.spans.At(h)
+		t.visit.State, t.visit.Opened, t.visit.Key, h = &sp.state, sp.Time, t.selected.key, sp.inRing.next
+		t.tenant.TakePart(&t.visit)
 	}
 }
 
@@ -154,10 +170,7 @@ func (t *tracker) takePart(inner window.Key) {
 	t.found = t.agreeing(t.found, t.windows, t.selected.key, t.selected.entry)
 	for _, h := range t.found {
 		sp := t.spans.At(h)
-		t.visit.State, t.visit.Opened, t.visit.Key = &sp.state, sp.Time, t.selected.key
-		if sp.entry != t.selected.entry {
-			t.visit.Key = t.keyOf(sp.entry)
-		}
+		t.visit.State, t.visit.Opened, t.visit.Key = &sp.state, sp.Time, t.keyOf(sp.entry)
 		if t.spec.Inner != nil {
 			p := t.partitionFor(sp, inner)
 			t.visit.State, t.visit.Inner = &p.state, p.key

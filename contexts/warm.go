@@ -10,32 +10,23 @@ func (s *store) Warm(hash uint64) {
 		return
 	}
 	s.told++
-	s.coming[s.told%len(s.coming)] = uint32(hash)
-	earlier := func(calls int) mem.Ref { return s.table.likeliest(s.coming[(s.told-calls)&(len(s.coming)-1)]) }
+	earlier := func(calls uint) *slot { return &s.coming[(s.told-calls)%uint(len(s.coming))] }
 
+	*earlier(0) = slot{hash: uint32(hash)}
 	mem.Prefetch(&s.table.slots[uint32(hash)&s.table.mask()])
-	s.entries.Prefetch(earlier(2))
-	for _, r := range s.ringsOf(earlier(4)) {
-		if r.first != 0 {
-			mem.Prefetch(s.spans.At(r.first))
-		}
+	key := earlier(2)
+	key.entry = s.table.likeliest(key.hash)
+	s.entries.Prefetch(key.entry)
+	for _, r := range s.ringsOf(earlier(4).entry) {
+		mem.Prefetch(s.spans.At(r.first))
 	}
-	for _, r := range s.ringsOf(earlier(6)) {
-		if r.first != 0 {
-			s.states.Prefetch(s.spans.At(r.first).state)
-		}
+	for _, r := range s.ringsOf(earlier(6).entry) {
+		s.states.Prefetch(s.spans.At(r.first).state)
 	}
 }
 
 // Fewer keys than warmFrom stay in the cache by themselves.
 const warmFrom = 512
-
-func (s *store) ringsOf(ref mem.Ref) []ring {
-	if ref == 0 {
-		return nil
-	}
-	return mem.ViewSlice[ring](s.entry(ref)[entryHeadSize:], s.rings)
-}
 
 // warmTimers fetches what the next deadline of a tier will touch.
 func (s *store) warmTimers(in *tier) {

@@ -43,7 +43,8 @@ type lane struct {
 	faults  []laneFault
 	fired   int
 	steps   mem.Pool[step]
-	firings mem.Pool[firing]
+	firings mem.Pool[timerStep]
+	spare   *timerStep
 	output  event.Keeper
 }
 
@@ -190,7 +191,7 @@ func (l *lane) parts() (n int) {
 }
 
 func (l *lane) endRound() {
-	l.derived, l.faults, l.fired = l.derived[:0], l.faults[:0], 0
+	l.derived, l.faults, l.fired, l.spare = l.derived[:0], l.faults[:0], 0, nil
 	l.steps.Reset()
 	l.firings.Reset()
 }

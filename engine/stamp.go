@@ -98,7 +98,7 @@ func (u *unit) settleStamps() {
 			s.settle(stamp)
 		}
 		for timer := range l.firings.All() {
-			s.settle(&timer.Stamp)
+			s.settle(&timer.firing.Stamp)
 		}
 		s.openers, s.unsettled, s.ranks = s.openers[:0], s.unsettled[:0], s.ranks[:0]
 	}

@@ -28,22 +28,35 @@ func (l *lane) firstTimer(until int64) *rule {
 	return nil
 }
 
+// timerStep is a step with the firing that it points to.
+type timerStep struct {
+	step
+	firing firing
+}
+
 func (l *lane) fire(r *rule) {
-	timer, cause := l.firings.New(), l.steps.New()
-	*timer, *cause = r.timer, step{time: r.due, timer: timer}
+	// Most timers just drop a window, and there may be millions at once, so a step that nothing points to is used again.
+	if l.spare == nil {
+		l.spare = l.firings.New()
+		l.spare.step = step{timer: &l.spare.firing}
+	}
+	cause := l.spare
+	cause.firing, cause.time, cause.input = r.timer, r.due, 0
 	if l.now == r.due {
 		cause.input = l.input
 	}
-	l.begin(cause)
+	l.begin(&cause.step)
 	l.fired++
 	before := l.references()
 	r.begin()
-	r.tracker.Fire()
+	r.due = r.tracker.Fire()
 	l.meter.charge(r)
-	// Most timers just drop a window, and there may be millions at once.
-	if l.references() == before {
-		l.firings.Undo()
-		l.steps.Undo()
+	if l.references() != before {
+		l.spare = nil
+	}
+	l.due = window.Never
+	for _, r := range l.tracked {
+		l.due = min(l.due, r.due)
 	}
 }
 

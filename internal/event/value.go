@@ -55,6 +55,9 @@ func reference(k Kind, data unsafe.Pointer, length int) Value {
 	return Value{ptr: data, bits: uint64(k)<<kindShift | uint64(length)}
 }
 
+// ScalarValue makes a value of a kind from Null to Date out of the bits that its Int gives.
+func ScalarValue(k Kind, bits uint64) Value { return scalar(k, bits) }
+
 // NullValue returns null.
 func NullValue() Value { return scalar(Null, 0) }
 

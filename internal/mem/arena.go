@@ -8,120 +8,128 @@ import (
 	"unsafe"
 )
 
-// Ref names a block of an Arena: its size class above its index in that class.
-// No block has a Ref below FirstRef, so zero means none and the others are free to
-// stand for states that need no block.
+// Ref names a block of an Arena: the number of its chunk above its offset there, in
+// grains. No block has a Ref below FirstRef, so zero means none and the others are
+// free to stand for states that need no block.
 type Ref uint32
 
 const (
-	indexBits = 26
-	indexMask = 1<<indexBits - 1
+	grain      = 16
+	offsetBits = 12
+	chunkSize  = grain << offsetBits
+	maxChunks  = 1 << (32 - offsetBits)
 
 	// FirstRef is the least Ref of a block.
-	FirstRef Ref = 1 << indexBits
-	// MaxBlocks is how many blocks of one size an Arena can hold.
-	MaxBlocks = indexMask
-
-	chunkSize = 64 << 10
+	FirstRef Ref = 1 << offsetBits
 )
 
-// Arena hands out blocks of bytes. Its zero value is ready to use.
+// Arena hands out blocks of bytes, up to 64 GiB in all. Its zero value is ready to use.
 type Arena struct {
-	Heap    *Heap
-	classes [1 << (32 - indexBits)]class
+	Heap *Heap
+	// chunks[0] is empty, for the Refs that name no block.
+	chunks []chunk
+	// vacant lists the chunks whose one large block has been freed.
+	vacant  []Ref
+	classes [classCount]class
 }
 
-// class holds the blocks of one size, 1<<shift of them in each chunk.
+// chunk holds blocks of one size.
+type chunk struct {
+	start       unsafe.Pointer
+	size, class uint32
+}
+
+// class is the blocks of one size that are free: some that were used, and the last few of a chunk.
 type class struct {
-	size   uint32
-	shift  uint32
-	chunks [][]byte
-	used   uint32
-	free   []Ref
+	free []Ref
+	next Ref
+	left int
 }
 
-// classOf rounds a size up to 16, 32, 48, 64, 96, 128, 192 and so on, which wastes
-// a sixth on average and lets a growing block double in two steps.
+const (
+	// A block larger than maxSmall has a chunk to itself, which goes back to the garbage collector with it.
+	maxSmall   = chunkSize / 4
+	classCount = 24
+)
+
+// classOf rounds a size up to a multiple of 16, and past 96 to 128, 192, 256, 384 and
+// so on, which wastes a sixth on average and lets a growing block double in two steps.
 func classOf(size int) (number, rounded int) {
-	if size <= 64 {
-		number = max(1, (size+15)/16)
-		return number, number * 16
+	if size <= 96 {
+		number = max(1, (size+grain-1)/grain)
+		return number, number * grain
 	}
 	power := bits.Len(uint(size - 1))
 	if rounded = 3 << (power - 2); size <= rounded {
-		return 2*power - 9, rounded
+		return 2*power - 8, rounded
 	}
-	return 2*power - 8, 1 << power
+	return 2*power - 7, 1 << power
 }
 
 // New returns a block of at least size bytes, up to 1 GiB, whose contents are arbitrary.
 func (a *Arena) New(size int) Ref {
 	number, rounded := classOf(size)
+	if rounded > maxSmall {
+		return a.addChunk(make([]byte, rounded), rounded, 0)
+	}
 	c := &a.classes[number]
-	if c.size == 0 {
-		c.size, c.shift = uint32(rounded), uint32(max(0, bits.Len(uint(chunkSize/rounded))-1))
-	}
-	var ref Ref
 	if last := len(c.free) - 1; last >= 0 {
-		ref, c.free = c.free[last], c.free[:last]
-	} else {
-		ref = Ref(number<<indexBits) | Ref(c.used)
-		c.used++
+		ref := c.free[last]
+		c.free = c.free[:last]
+		return ref
 	}
-	chunk := int(ref & indexMask >> c.shift)
-	if chunk == len(c.chunks) {
-		c.chunks = append(c.chunks, nil)
+	if c.left == 0 {
+		c.left = chunkSize / rounded
+		c.next = a.addChunk(a.Heap.chunk(c.left*rounded), rounded, number)
 	}
-	switch {
-	case c.shift == 0:
-		c.chunks[chunk] = make([]byte, rounded)
-	case c.chunks[chunk] == nil:
-		c.chunks[chunk] = a.Heap.chunk(rounded << c.shift)
-	}
+	ref := c.next
+	c.next, c.left = ref+Ref(rounded/grain), c.left-1
 	return ref
 }
 
-// Bytes returns a block. It stays where it is until it is freed.
+func (a *Arena) addChunk(memory []byte, size, class int) Ref {
+	c := chunk{unsafe.Pointer(&memory[0]), uint32(size), uint32(class)}
+	if last := len(a.vacant) - 1; last >= 0 {
+		ref := a.vacant[last]
+		a.chunks[ref>>offsetBits], a.vacant = c, a.vacant[:last]
+		return ref
+	}
+	switch len(a.chunks) {
+	case 0:
+		a.chunks = make([]chunk, 1)
+	case maxChunks:
+		panic("the state of one shard has outgrown its arena")
+	}
+	a.chunks = append(a.chunks, c)
+	return Ref(len(a.chunks)-1) << offsetBits
+}
+
+// Bytes returns a block. It stays where it is until it is freed, and is then empty or another's.
 func (a *Arena) Bytes(ref Ref) []byte {
-	c := &a.classes[ref>>indexBits]
-	index, shift := uint32(ref&indexMask), c.shift&31
-	start := index & (1<<shift - 1) * c.size
-	return c.chunks[index>>shift][start : start+c.size : start+c.size]
+	c := &a.chunks[ref>>offsetBits]
+	return (*[1 << 30]byte)(unsafe.Add(c.start, ref%FirstRef*grain))[:c.size:c.size]
 }
 
 // Prefetch starts to load a block into the cache. It ignores a Ref that names no block.
 func (a *Arena) Prefetch(ref Ref) {
 	if ref >= FirstRef {
-		PrefetchSlice(a.Bytes(ref))
+		c := &a.chunks[ref>>offsetBits]
+		prefetch(unsafe.Add(c.start, ref%FirstRef*grain), min(uintptr(c.size), maxPrefetch))
 	}
 }
+
+// nothing is where a vacant chunk points.
+var nothing byte
 
 // Free takes a block back. Freeing the zero Ref does nothing.
 func (a *Arena) Free(ref Ref) {
 	if ref == 0 {
 		return
 	}
-	c := &a.classes[ref>>indexBits]
-	c.free = append(c.free, ref)
-	if c.shift == 0 {
-		c.chunks[ref&indexMask] = nil
+	c := &a.chunks[ref>>offsetBits]
+	if c.size > maxSmall {
+		*c, a.vacant = chunk{start: unsafe.Pointer(&nothing)}, append(a.vacant, ref)
+		return
 	}
-}
-
-// View returns the start of b as a T, which must hold no pointers. Blocks are
-// aligned for any T.
-func View[T any](b []byte) *T {
-	var t T
-	return (*T)(unsafe.Pointer(unsafe.SliceData(b[:unsafe.Sizeof(t)])))
-}
-
-// ViewSlice returns the start of b as n values of T, which must hold no pointers.
-func ViewSlice[T any](b []byte, n int) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b[:n*SizeOf[T]()]))), n)
-}
-
-// SizeOf returns the bytes that a T takes in a block.
-func SizeOf[T any]() int {
-	var t T
-	return int(unsafe.Sizeof(t))
+	a.classes[c.class].free = append(a.classes[c.class].free, ref)
 }

@@ -44,7 +44,7 @@ func TestASizeClassHasOneSizeAndWastesUnderAThird(t *testing.T) {
 		if rounded < size || size > 32 && 3*(rounded-size) >= rounded {
 			t.Errorf("%d is rounded to %d", size, rounded)
 		}
-		if other, known := sizes[number]; known && other != rounded || number >= len(Arena{}.classes) {
+		if other, known := sizes[number]; known && other != rounded || rounded <= maxSmall && number >= classCount {
 			t.Errorf("class %d has the sizes %d and %d", number, other, rounded)
 		}
 		sizes[number] = rounded
@@ -57,8 +57,6 @@ func TestPoolItemsStayWhereTheyAre(t *testing.T) {
 		var items []*int
 		for range n {
 			items = append(items, pool.New())
-			pool.New()
-			pool.Undo()
 		}
 		if !slices.Equal(slices.Collect(pool.All()), items) {
 			t.Fatalf("the pool does not list the %d items that it gave out", n)

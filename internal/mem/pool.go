@@ -22,9 +22,6 @@ func (p *Pool[T]) New() *T {
 
 func (p *Pool[T]) at(i int) *T { return &p.chunks[i/poolChunk][i%poolChunk] }
 
-// Undo takes back the last item.
-func (p *Pool[T]) Undo() { p.used-- }
-
 // Reset takes back every item, and lets go of the memory that they did not need.
 func (p *Pool[T]) Reset() {
 	needed := min(len(p.chunks), 2*p.used/poolChunk+4)

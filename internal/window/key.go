@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
+	"strconv"
 
 	"github.com/zeebo/xxh3"
 
@@ -99,6 +100,8 @@ type Keyer struct {
 type recipe struct {
 	mask    Mask
 	entries []ingredient
+	// slot is -1 unless the whole key is one attribute.
+	slot int
 }
 
 type ingredient struct {
@@ -117,10 +120,22 @@ func NewKeyer(segmentations []*model.Segmentation, types []*event.Type) *Keyer {
 				r.entries = append(r.entries, ingredient{program, fmt.Errorf("%s gives null for this %s", s.Name, t.Name)})
 			}
 		}
+		r.slot = r.plainSlot(t)
 		k.byType = append(k.byType, make([]recipe, max(0, t.Index+1-len(k.byType)))...)
 		k.byType[t.Index] = r
 	}
 	return k
+}
+
+func (r *recipe) plainSlot(t *event.Type) int {
+	if len(r.entries) == 1 {
+		if read, plain := r.entries[0].program.Plain(); plain {
+			if slot, known := t.Slot(read.Attribute); known {
+				return slot
+			}
+		}
+	}
+	return -1
 }
 
 // Full returns the mask of a key that has every entry.
@@ -132,6 +147,13 @@ func (k *Keyer) Mask(t *event.Type) Mask { return k.byType[t.Index].mask }
 // Of returns the key of env.Events[0]. It borrows from the event, or from what it appends to buf.
 func (k *Keyer) Of(env *expression.Env, buf *[]byte) (Key, error) {
 	r, start := &k.byType[env.Events[0].Type().Index], len(*buf)
+	switch v := env.Events[0].Given(r.slot); v.Kind() {
+	case event.String:
+		return Key{r.mask, v.Str()}, nil
+	case event.Int:
+		*buf = strconv.AppendInt(*buf, v.Int(), 10)
+		return Key{r.mask, event.BorrowedString((*buf)[start:]).Str()}, nil
+	}
 	for i := range r.entries {
 		v, err := r.entries[i].program.Eval(env)
 		switch {
@@ -139,8 +161,6 @@ func (k *Keyer) Of(env *expression.Env, buf *[]byte) (Key, error) {
 			return Key{}, err
 		case v.Is(event.Null):
 			return Key{}, r.entries[i].isNull
-		case len(r.entries) == 1 && v.Kind() == event.String:
-			return Key{r.mask, v.Str()}, nil
 		}
 		*buf = appendEntry(*buf, v, i == len(r.entries)-1)
 	}

@@ -150,9 +150,10 @@ type Tracker interface {
 	// Handle lets an event with the selected key close intervals, open intervals,
 	// and take part in the windows that are then open.
 	Handle(e *event.Event)
-	// Next returns the first timer, with Due Never if there is none. Fire fires it.
+	// Next returns the first timer, with Due Never if there is none. Fire fires it, and
+	// returns a time no later than that of the next.
 	Next(timer *Timer)
-	Fire()
+	Fire() (nextDue int64)
 	// LastDeadline returns the latest time at which a timer closes anything.
 	LastDeadline() (due int64, ok bool)
 	Census() Census
