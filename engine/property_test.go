@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	debug.SetGCPercent(400) // the tests make thousands of short-lived engines
 	m.Run()
 }
 

@@ -104,11 +104,11 @@ func (n *randomNetwork) move(roll dice, keys, density int) move {
 	if roll.oneIn(8) || n.lateness > 0 && roll.oneIn(2) {
 		m.offset = pick[int64](roll, -tick, -2*tick, -1, -4*tick, 1, -6*tick)
 	}
-	if roll.oneIn(4) && roll.oneIn(4) && roll.oneIn(density) {
+	if roll.oneIn(16 * density) {
 		m.flush, m.offset = roll.oneIn(3), -m.offset/2
 		return m
 	}
-	m.typ, m.timeless = pick(roll, inputTypes...), roll.oneIn(6) && roll.oneIn(6)
+	m.typ, m.timeless = pick(roll, inputTypes...), roll.oneIn(36)
 	if roll.oneIn(12) {
 		m.typ = pick(roll, n.types...)
 	}

@@ -99,7 +99,7 @@ func (r *runner) emit(derived []*epn.Event) error {
 // advanceBefore goes part or all of the way to where a step leaves the watermark.
 func (r *runner) advanceBefore(step int) {
 	if watermark := r.marks[step].watermark; watermark > 0 {
-		must(r.t, r.engine.AdvanceTo(time.UnixMilli(watermark-pick[int64](r.trial.roll, 0, 1, tick)), r.emit))
+		must(r.t, r.engine.AdvanceTo(time.UnixMilli(watermark-pick[int64](r.roll, 0, 1, tick)), r.emit))
 	}
 }
 
@@ -107,7 +107,7 @@ func (r *runner) restore() {
 	snapshot := r.engine.Snapshot()
 	r.earlier = r.stats()
 	lent := bytes.Clone(snapshot)
-	restored, err := engine.Restore(r.network, lent, r.options(pick(r.trial.roll, 1, 2, 3, 4)))
+	restored, err := engine.Restore(r.network, lent, r.options(pick(r.roll, 1, 2, 3, 4)))
 	must(r.t, err)
 	clear(lent)
 	if !bytes.Equal(restored.Snapshot(), snapshot) {
@@ -117,7 +117,7 @@ func (r *runner) restore() {
 }
 
 func (r *runner) change() {
-	changed, err := r.engine.Change(r.network, r.options(pick(r.trial.roll, 1, 2, 3, 4)), r.emit)
+	changed, err := r.engine.Change(r.network, r.options(pick(r.roll, 1, 2, 3, 4)), r.emit)
 	must(r.t, err)
 	r.engine = changed
 }
@@ -132,7 +132,7 @@ func (r *runner) feed(from int) (next int) {
 		must(r.t, r.engine.AdvanceTo(time.UnixMilli(step.at), r.emit))
 		return from + 1
 	}
-	events := r.events[from:min(len(r.marks), from+1+r.trial.roll(2*r.way.Batch-1))]
+	events := r.events[from:min(len(r.marks), from+1+r.roll(2*r.way.Batch-1))]
 	if i := slices.Index(events, nil); i >= 0 {
 		events = events[:i]
 	}
