@@ -69,6 +69,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 		r := &b.records[i]
 		if r.fault != nil {
 			b.refuse(r, r.fault)
+			start = r.end
 			continue
 		}
 		if e, err := decode(b.decoder, b.text[start:r.end]); err == nil {

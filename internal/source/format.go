@@ -44,6 +44,9 @@ func (j *job) plan() (p *plan, err error) {
 			return nil, errors.New(message)
 		}
 	}
+	if p, err := j.exactPlan(); p != nil || err != nil {
+		return p, err
+	}
 	format := j.format()
 	if format == formatCSV {
 		return j.planTable()
