@@ -1,0 +1,63 @@
+// Package server runs networks as a service: it takes events over HTTP, keeps them in a
+// journal, and serves what the rules derive. docs/server.md describes its behaviour.
+package server
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/portent-cep/portent/epn"
+)
+
+// Config is for Run. Listen, Data and Kinds are required.
+type Config struct {
+	// Listen is a host and a port. Port 0 picks a free one.
+	Listen string
+	// TLSCert and TLSKey name PEM files. With them the server speaks only HTTPS.
+	TLSCert, TLSKey string
+	// Token, if set, is an admin's token beside those in the store.
+	Token string
+
+	// Data is the folder of the journals and snapshots, and of the store unless Postgres has a URL.
+	Data, Postgres string
+	// JournalAge and JournalBytes bound each network's journal, and StoreAge its stored events. Zero is no bound.
+	JournalAge, StoreAge time.Duration
+	JournalBytes         int64
+	// SnapshotBytes is how much a journal grows between snapshots, at least. Zero is 256 MiB.
+	SnapshotBytes int64
+
+	// Kinds are the kinds of agent that networks may use.
+	Kinds []epn.Kinds
+	// Rules has the source of networks by name. One is saved at the start unless it is what was last given here.
+	Rules map[string][]byte
+	// Shards is how many ways each network's keys are split. Zero is one for each core.
+	Shards int
+
+	// Adapters turns on the networks' own producers and consumers. Those of rules
+	// that were saved through the API reach only AllowFolders and AllowHosts.
+	Adapters                 bool
+	AllowFolders, AllowHosts []string
+
+	// StopTimeout bounds a clean stop. Zero is 25 seconds.
+	StopTimeout time.Duration
+	// Log is slog's default if nil.
+	Log *slog.Logger
+	// OnReady, if set, is called with the real address once every network is running.
+	OnReady func(net.Addr)
+}
+
+func (c Config) orDefaults() Config {
+	c.StopTimeout, c.Log = cmp.Or(c.StopTimeout, 25*time.Second), cmp.Or(c.Log, slog.Default())
+	return c
+}
+
+// ErrConfig matches an error that lies in what the caller asked for, and not in the machine or the data.
+var ErrConfig = errors.New("the configuration is wrong")
+
+type configError struct{ error }
+
+func (e configError) Is(target error) bool { return target == ErrConfig }
+func (e configError) Unwrap() error        { return e.error }

@@ -1,0 +1,208 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/live"
+	"github.com/portent-cep/portent/server/internal/store"
+	"github.com/portent-cep/portent/server/internal/web"
+)
+
+const (
+	// streamPage is how many events a stream has in hand. It has no queue: a slow client reads on from its cursor.
+	streamPage = 256
+	// maxIncoming bounds a message from a client, which has nothing to say.
+	maxIncoming = 4 << 10
+)
+
+var upgrader = websocket.Upgrader{
+	HandshakeTimeout: 10 * time.Second,
+	Subprotocols:     []string{"portent"},
+	// The router refuses foreign pages where no token is needed, and no browser adds a token by itself.
+	CheckOrigin: func(*http.Request) bool { return true },
+	Error: func(w http.ResponseWriter, _ *http.Request, _ int, reason error) {
+		w.Header().Set("Sec-WebSocket-Version", "13")
+		web.BadRequest("this route is a websocket: %s", strings.TrimPrefix(reason.Error(), "websocket: ")).Write(w)
+	},
+}
+
+func (a *API) stream(w http.ResponseWriter, c *call, n *live.Network) error {
+	q := c.derivedQuery(n.Cursor())
+	switch q.Limit = streamPage; {
+	case c.err != nil:
+		return c.err
+	case q.After > n.Cursor():
+		return live.ErrCursorAhead
+	}
+	if err := a.streams.join(); err != nil {
+		return err
+	}
+	defer a.streams.leave()
+	// Upgrade answers its own failures.
+	if conn, err := upgrader.Upgrade(w, c.Request, http.Header{"Portent-Cursor": {strconv.FormatInt(q.After, 10)}}); err == nil {
+		s := &session{streams: a.streams, conn: conn, network: n, who: web.Caller(c.Request)}
+		if err := s.run(q); err != nil {
+			a.kit.Log.Warn("cut off a stream", "network", n.Name(), "token", s.who.Name, "cause", err)
+		}
+	}
+	return nil
+}
+
+// session is one websocket.
+type session struct {
+	*streams
+	conn    *websocket.Conn
+	network *live.Network
+	who     *access.Identity
+	message []byte
+}
+
+// run returns when the connection is closed and its goroutines have ended, with an error if the log should hear why.
+func (s *session) run(q store.Query) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer s.conn.Close()
+	defer cancel()
+	var sendErr, listenErr error
+	sent, gone := make(chan struct{}), make(chan struct{})
+	tasks.Go(func() { sendErr = s.send(ctx, q); close(sent) })
+	tasks.Go(func() { listenErr = s.listen(); close(gone) })
+	tasks.Go(func() { s.ping(ctx) })
+
+	var cause error
+	code, reason := websocket.CloseGoingAway, "the network is closing"
+	select {
+	case <-gone:
+		return ifStalled(listenErr)
+	case <-s.closing:
+		reason = "the server is stopping"
+	case <-s.network.Closing():
+	case <-s.who.Revoked():
+	case <-sent:
+		if !errors.Is(sendErr, live.ErrClosing) && !errors.Is(sendErr, errUnread) && !s.revoked() {
+			return ifStalled(sendErr)
+		}
+		if errors.Is(sendErr, errUnread) {
+			code, reason, cause = websocket.CloseInternalServerErr, errUnread.Error(), sendErr
+		}
+	}
+	if s.revoked() {
+		code, reason = websocket.ClosePolicyViolation, "access has been revoked"
+	}
+	cancel()
+	s.await(sent)
+	if s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(s.farewell)) == nil {
+		s.await(gone)
+	}
+	return cause
+}
+
+func (s *session) await(done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-time.After(s.farewell):
+	}
+}
+
+func (s *session) revoked() bool {
+	select {
+	case <-s.who.Revoked():
+		return true
+	default:
+		return false
+	}
+}
+
+var errUnread = errors.New("the store cannot be read")
+
+// ifStalled is nil for a client that has merely gone.
+func ifStalled(err error) error {
+	var timeout interface{ Timeout() bool }
+	if errors.As(err, &timeout) && timeout.Timeout() {
+		return errors.New("the client has stopped reading")
+	}
+	return nil
+}
+
+// send goes on after ctx has ended until it has sent the events that are in memory.
+func (s *session) send(ctx context.Context, q store.Query) error {
+	for {
+		page, err := s.network.Follow(ctx, q)
+		switch {
+		case errors.Is(err, live.ErrClosing) || errors.Is(err, store.ErrNotFound):
+			return live.ErrClosing
+		case err != nil:
+			return fmt.Errorf("%w: %w", errUnread, err)
+		case page.Missed > 0:
+			err = s.write(fmt.Appendf(nil, `{"Missed":%d}`, page.Missed))
+		}
+		for i := 0; i < len(page.Events) && err == nil; i++ {
+			s.message = withCursor(s.message[:0], page.Events[i])
+			err = s.write(s.message)
+		}
+		if q.After = page.Next; err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) write(message []byte) error {
+	if s.revoked() {
+		return live.ErrClosing
+	}
+	if err := s.conn.SetWriteDeadline(time.Now().Add(s.writeTimeout)); err != nil {
+		return err
+	}
+	return s.conn.WriteMessage(websocket.TextMessage, message)
+}
+
+// withCursor appends an event with one more member. An attribute of that name gains underscores, so that
+// every client can resume in the same way. An event is flat, and a string has no bare quote, so a search finds only members.
+func withCursor(message []byte, e store.Derived) []byte {
+	const member = `,"Cursor":`
+	text := e.JSON[:len(e.JSON)-1]
+	if before, after, clash := bytes.Cut(text, []byte(member)); clash {
+		renamed := member
+		for bytes.Contains(text, []byte(renamed)) {
+			renamed = strings.Replace(renamed, `":`, `_":`, 1)
+		}
+		message, text = append(append(message, before...), renamed...), after
+	}
+	return append(strconv.AppendInt(append(append(message, text...), member...), e.Cursor, 10), '}')
+}
+
+// listen drops what the client sends. Reading is what answers its pings and its close frame.
+func (s *session) listen() error {
+	alive := func(string) error { return s.conn.SetReadDeadline(time.Now().Add(s.pongTimeout)) }
+	s.conn.SetReadLimit(maxIncoming)
+	s.conn.SetPongHandler(alive)
+	err := alive("")
+	for err == nil {
+		_, _, err = s.conn.NextReader()
+	}
+	return err
+}
+
+func (s *session) ping(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(s.pingEvery):
+			// If this fails no pong comes, which ends the session.
+			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(s.writeTimeout))
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,17 @@
+package server
+
+import (
+	"github.com/go-chi/chi/v5"
+
+	"github.com/portent-cep/portent/server/internal/api"
+)
+
+func (s *service) newAPI() *api.API {
+	return api.New(api.Config{
+		Kit: s.kit, Networks: s.networks, Store: s.store, Kinds: s.Kinds, Adapters: s.bridge.Status,
+		Metrics: s.metrics.Handler(s.networks, s.bridge), Observe: s.metrics.ObserveRequest, Mount: s.mount,
+	})
+}
+
+// mount adds the routes that lie outside /api/v1.
+func (s *service) mount(chi.Router) {}

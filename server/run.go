@@ -1,0 +1,142 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/api"
+	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/folder"
+	"github.com/portent-cep/portent/server/internal/live"
+	"github.com/portent-cep/portent/server/internal/metrics"
+	"github.com/portent-cep/portent/server/internal/store"
+	"github.com/portent-cep/portent/server/internal/web"
+)
+
+// service has the parts of a running server, in the order in which they start.
+type service struct {
+	Config
+	metrics  *metrics.Metrics
+	bridge   *bridge.Bridge
+	folder   *folder.Folder
+	store    *store.Store
+	kit      *web.Kit
+	front    *front
+	networks *live.Registry
+	api      *api.API
+}
+
+// Run serves until ctx ends, and then stops cleanly: requests finish, websockets are closed, and snapshots are written.
+func Run(ctx context.Context, config Config) error {
+	s := &service{Config: config.orDefaults(), metrics: metrics.New()}
+	err := s.run(ctx)
+	if ctx.Err() != nil && s.api == nil {
+		s.Log.Info("stopped before it was ready")
+		return nil
+	}
+	if err == nil {
+		s.Log.Info("stopped")
+	}
+	return err
+}
+
+func (s *service) run(ctx context.Context) (err error) {
+	endpoint, err := newEndpoint(s.Config)
+	if err != nil {
+		return configError{err}
+	}
+	if s.bridge, err = s.newBridge(); err != nil {
+		return configError{err}
+	}
+	if s.folder, err = folder.Open(s.Data); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.folder.Close()) }()
+	if s.store, err = openStore(ctx, s.folder, s.Postgres); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.store.Close()) }()
+
+	keeper, err := access.NewKeeper(ctx, s.store, s.Token, endpoint.address.IP.IsLoopback(), s.Log)
+	if errors.Is(err, access.ErrExposed) {
+		return configError{err}
+	} else if err != nil {
+		return err
+	}
+	defer background(keeper.Run)()
+	s.kit = web.NewKit(keeper, s.Log)
+
+	if s.front, err = endpoint.listen(api.Starting(s.kit, s.metrics.ObserveRequest), s.Log); err != nil {
+		return err
+	}
+	defer s.front.close()
+	if s.networks, err = s.openNetworks(ctx); err != nil {
+		return err
+	}
+	return s.serve(ctx)
+}
+
+func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
+	networks, err := live.Open(ctx, live.Config{
+		Folder: s.folder, Store: s.store, Kinds: s.Kinds, Log: s.Log, Shards: s.Shards,
+		Journal: folder.Retention{Age: s.JournalAge, Bytes: s.JournalBytes}, StoreAge: s.StoreAge, SnapshotBytes: s.SnapshotBytes,
+		Consumers: s.bridge.Consumers, OnLatency: s.metrics.ObserveLatency,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Rules)) {
+		change := live.Change{Source: s.Rules[name], Author: access.Server, Comment: "given at the start", FromFile: true}
+		if _, err := networks.Save(ctx, name, change); err != nil {
+			limited, cancel := context.WithTimeout(ctx, s.StopTimeout)
+			defer cancel()
+			return nil, errors.Join(fmt.Errorf("network %q: %w", name, err), networks.Close(limited))
+		}
+	}
+	return networks, nil
+}
+
+func (s *service) serve(ctx context.Context) (err error) {
+	stopAdapters := background(func(ctx context.Context) { s.bridge.Run(ctx, s.networks) })
+	s.api = s.newAPI()
+	s.front.handle(s.api)
+	s.Log.Info("ready", "networks", len(s.networks.List()), "needsToken", s.kit.Keeper.Local() == nil)
+	if s.OnReady != nil {
+		s.OnReady(s.front.address)
+	}
+	select {
+	case <-ctx.Done():
+	case err = <-s.front.failed:
+	}
+
+	s.Log.Info("stopping")
+	deadline := time.Now().Add(s.StopTimeout)
+	s.api.Drain()
+	// Half the time is kept for the snapshots.
+	s.front.finish(s.StopTimeout / 2)
+	stopAdapters()
+	s.api.CloseStreams()
+	limited, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	if err := s.networks.Close(limited); err != nil {
+		s.Log.Warn("a network did not close cleanly; the next start replays its journal", "error", err)
+	}
+	return err
+}
+
+// background runs a task until stop, which waits for it.
+func background(task func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
