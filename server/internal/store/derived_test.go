@@ -87,7 +87,7 @@ func TestQueriesAgreeWithAScan(t *testing.T) {
 			}
 			commit(t, n, &Results{Derived: events[start:]})
 		}
-		for _, pruned := range []int{0, 255, 700, size - 2500, len(events)} {
+		for _, pruned := range []int{0, 255, 700, size - 2000, len(events)} {
 			check(t, n.Prune(t.Context(), at(pruned+1)))
 			for range queries {
 				q := randomQuery(random, events)
@@ -115,6 +115,7 @@ func TestSearchSkipsBlocks(t *testing.T) {
 }
 
 func TestPageLimits(t *testing.T) {
+	bulky(t)
 	onBoth(t, func(t *testing.T, d database) {
 		n := network(t, d.open(t), "a")
 		commit(t, n, alerts(3, 6<<20, 0))

@@ -7,6 +7,7 @@ import (
 )
 
 func TestPrune(t *testing.T) {
+	bulky(t)
 	onBoth(t, func(t *testing.T, d database) {
 		s, ctx := d.open(t), t.Context()
 		const count, old = rowsPerDelete + 100, rowsPerDelete + 50
@@ -45,6 +46,7 @@ func TestPruneOpensNoGap(t *testing.T) {
 }
 
 func TestDelete(t *testing.T) {
+	bulky(t)
 	onBoth(t, func(t *testing.T, d database) {
 		s, ctx := d.open(t), t.Context()
 		other, others := network(t, s, "b"), everything(3)

@@ -72,6 +72,7 @@ func TestCopyIsConsistent(t *testing.T) {
 }
 
 func TestPrunedSpaceIsUsedAgain(t *testing.T) {
+	bulky(t)
 	s := newDatabase(t, "sqlite").open(t)
 	n := network(t, s, "a")
 	var pages [20]int
@@ -86,6 +87,7 @@ func TestPrunedSpaceIsUsedAgain(t *testing.T) {
 }
 
 func TestLogIsEmptiedAfterALongRead(t *testing.T) {
+	bulky(t)
 	d := newDatabase(t, "sqlite")
 	s := d.open(t)
 	n := network(t, s, "a")

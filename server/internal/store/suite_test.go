@@ -35,6 +35,13 @@ func onBoth(t *testing.T, test func(*testing.T, database)) {
 	}
 }
 
+// bulky skips a test of many rows in a short run: the race detector slows SQLite tenfold.
+func bulky(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes a great deal")
+	}
+}
+
 func (d database) tryOpen(t testing.TB) (*Store, error) {
 	open := OpenSQLite
 	if d.postgres {
