@@ -21,17 +21,21 @@ const maxShards = 256
 
 func newRunCommand() *cobra.Command {
 	var options replay.Options
+	var adapters bool
 	cmd := &cobra.Command{
 		Use:   "run RULES INPUT...",
 		Short: "Replay events through a network and print what it derives",
 		Long: `Replay events through a network, on event time, and print each derived event as a line of JSON.
 
 The inputs are read one after another as one stream. "-" is standard input, and a name
-that ends in .gz is unpacked. Messages and a summary go to standard error.`,
+that ends in .gz is unpacked. Messages and a summary go to standard error.
+
+A rule file can name any path or URL, so its producers and consumers are off without --adapters.`,
 		Example: `  portent run rules/fraud.json rules/fraud-sample.jsonl
   portent run rules.json monday.csv tuesday.csv.gz --event-type Payment --sort
-  tail -f events.jsonl | portent run rules.json -`,
-		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options) },
+  tail -f events.jsonl | portent run rules.json -
+  portent run DoSAttack.json --adapters`,
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, adapters) },
 	}
 	flags := cmd.Flags()
 	flags.Var(timeFlag{&options.Until}, "until", "after the last event, run the clock to this time: epoch milliseconds or RFC 3339")
@@ -41,26 +45,33 @@ that ends in .gz is unpacked. Messages and a summary go to standard error.`,
 	flags.StringVar(&options.Source.EventType, "event-type", "", "the `type` of events that name none")
 	flags.StringSliceVar(&options.Source.Columns, "columns", nil, "the `names` of the columns of CSV without a header, with commas between")
 	flags.StringVar(&options.Source.DateFormat, "date-format", "", "a Java `pattern` for dates in the input, such as dd/MM/yyyy")
+	flags.BoolVar(&adapters, "adapters", false, "run the network's consumers and, if there is no INPUT, its producers")
 	return cmd
 }
 
-func run(cmd *cobra.Command, args []string, options replay.Options) error {
-	if len(args) < 2 {
+func run(cmd *cobra.Command, args []string, options replay.Options, adapters bool) error {
+	if len(args) == 0 || len(args) == 1 && !adapters {
 		return usageError(errors.New(`run needs a rule file and at least one input ("-" is standard input)`))
 	}
 	if options.Shards < 1 || options.Shards > maxShards {
 		return usageError(fmt.Errorf("--shards must be from 1 to %d", maxShards))
 	}
 	rules, inputs := args[0], args[1:]
-	if err := replay.CheckInputs(inputs); err != nil {
+	if err := errors.Join(replay.CheckInputs(inputs), replay.CheckOptions(inputs, options.Source)); err != nil {
 		return usageError(err)
 	}
 	network, err := loadNetwork(cmd, rules)
 	if err != nil {
 		return err
 	}
-	if err := options.Source.Check((*model.Sealed)(network).Open()); err != nil {
+	checked := (*model.Sealed)(network).Open()
+	if err := options.Source.Check(checked); err != nil {
 		return usageError(err)
+	}
+	if adapters {
+		if options.Adapters, err = replay.FindAdapters(checked, rules, inputs); err != nil {
+			return err
+		}
 	}
 
 	streams := replay.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/portent-cep/portent/engine"
@@ -13,6 +14,7 @@ type applier struct {
 	engine     *engine.Engine
 	emit       engine.Emit
 	out        *output
+	consumers  *consumers
 	report     *report
 	options    Options
 	rejectLate bool
@@ -22,9 +24,12 @@ type applier struct {
 	latest int64
 }
 
-func newApplier(network *epn.Network, out *output, report *report, options Options) *applier {
+func newApplier(network *epn.Network, out *output, consumers *consumers, report *report, options Options) *applier {
 	a := &applier{
-		engine:     engine.New(network, engine.Options{Shards: options.Shards, OnFault: report.fault}),
+		engine: engine.New(network, engine.Options{
+			Shards: options.Shards, OnFault: report.fault, Echo: consumers.router.Types(), OnEcho: consumers.take,
+		}),
+		consumers:  consumers,
 		out:        out,
 		report:     report,
 		options:    options,
@@ -34,7 +39,7 @@ func newApplier(network *epn.Network, out *output, report *report, options Optio
 	a.emit = func(derived []*epn.Event) error {
 		report.Derived += int64(len(derived))
 		report.progress()
-		return out.send(derived)
+		return cmp.Or(out.send(derived), consumers.take(derived))
 	}
 	return a
 }
@@ -48,6 +53,7 @@ func (a *applier) take(s span) error {
 		a.batch = append(a.batch, (*epn.Event)(&s.events[i]))
 	}
 	late, err := a.engine.Apply(a.batch, a.emit)
+	a.consumers.flush()
 	for i := range s.events {
 		t, _ := s.events[i].Time()
 		if len(late) > 0 && late[0] == i {

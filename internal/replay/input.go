@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,14 +27,19 @@ func CheckInputs(inputs []string) error {
 	var errs []error
 	for i, name := range inputs {
 		if name != StandardInput {
-			if err := checkFile(name); err != nil {
-				errs = append(errs, fmt.Errorf("cannot read %q: %w", name, withoutPath(err)))
-			}
+			errs = append(errs, checkInput(name))
 		} else if slices.Contains(inputs[:i], name) {
 			errs = append(errs, errors.New("standard input can be read only once"))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func checkInput(name string) error {
+	if err := checkFile(name); err != nil {
+		return fmt.Errorf("cannot read %q: %w", name, withoutPath(err))
+	}
+	return nil
 }
 
 func checkFile(name string) error {
@@ -68,6 +74,10 @@ type inputReader struct {
 	stdin   io.Reader
 	next    stage
 	report  *report
+
+	// adapters may be nil. producer is the name under which the one in hand is decoded.
+	adapters *Adapters
+	producer string
 }
 
 // readAll goes on past an input that cannot be read. Its error is a stage's.
@@ -75,6 +85,11 @@ func (r *inputReader) readAll(inputs []string) error {
 	r.report.totalBytes = totalSize(inputs)
 	for _, name := range inputs {
 		if err := r.read(name); err != nil {
+			return err
+		}
+	}
+	for i := 0; r.adapters != nil && i < len(r.adapters.producers); i++ {
+		if err := r.produce(r.adapters.producers[i]); err != nil {
 			return err
 		}
 	}
@@ -94,16 +109,23 @@ func totalSize(inputs []string) (total int64) {
 }
 
 func (r *inputReader) read(name string) error {
-	stream := r.stdin
-	if name != StandardInput {
-		file, err := os.Open(name)
-		if err != nil {
-			r.report.unreadable(name, err)
-			return nil
-		}
-		defer file.Close()
-		stream = countingReader{file, &r.report.bytesRead}
+	if name == StandardInput {
+		return r.readStream(name, r.stdin)
 	}
+	return r.readFile(name)
+}
+
+func (r *inputReader) readFile(name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		r.report.unreadable(name, err)
+		return nil
+	}
+	defer file.Close()
+	return r.readStream(name, countingReader{file, &r.report.bytesRead})
+}
+
+func (r *inputReader) readStream(name string, stream io.Reader) error {
 	batches, err := r.decode(name, stream)
 	if err != nil {
 		r.report.unreadable(name, err)
@@ -135,7 +157,7 @@ func (r *inputReader) decode(name string, stream io.Reader) (*source.Reader, err
 		}
 		name, stream = strings.TrimSuffix(name, extension), gzipReader{unpacked}
 	}
-	return source.NewReader(name, stream, r.network, r.options)
+	return source.NewReader(cmp.Or(r.producer, name), stream, r.network, r.options)
 }
 
 // pass cuts the batch at each refusal, so that messages come in the order of the lines.

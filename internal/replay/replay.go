@@ -29,6 +29,8 @@ type Options struct {
 	Until  *time.Time
 	Shards int
 	Sort   bool
+	// Adapters is nil unless the network's own are to run.
+	Adapters *Adapters
 }
 
 // Streams connect a run to its user.
@@ -40,13 +42,14 @@ type Streams struct {
 	Terminal *Terminal
 }
 
-// Run replays the named inputs as one stream. It prints whatever goes wrong, and
+// Run replays the named inputs, or the producers, as one stream. It prints whatever goes wrong, and
 // at the end the summary that it returns.
 func Run(network *epn.Network, inputs []string, streams Streams, options Options) *Summary {
 	checked := (*model.Sealed)(network).Open()
 	report := newReport(streams)
 	out := newOutput(report.console.guard(streams.Out), &checked.Types)
-	applier := newApplier(network, out, report, options)
+	consumers := startConsumers(options.Adapters, report)
+	applier := newApplier(network, out, consumers, report, options)
 
 	var first stage
 	if options.Sort {
@@ -57,8 +60,9 @@ func Run(network *epn.Network, inputs []string, streams Streams, options Options
 		first = newJumpGuard(&stamper{next: applier, report: report}, report, checked.Time.Lateness)
 	}
 
-	reader := inputReader{network: checked, options: options.Source, stdin: streams.In, next: first, report: report}
+	reader := inputReader{network: checked, options: options.Source, stdin: streams.In, next: first, report: report, adapters: options.Adapters}
 	err := reader.readAll(inputs)
+	consumers.close()
 	if closeErr := out.close(); err == nil {
 		err = closeErr
 	}

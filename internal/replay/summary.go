@@ -26,9 +26,11 @@ type Summary struct {
 	// FurthestLate is the lateness, in milliseconds, with which no event would have been late.
 	FurthestLate int64
 	// Unreadable counts the inputs that were not read to their end.
-	Unreadable  int64
-	PassedLimit bool
-	Rules       []engine.RuleStats
+	Unreadable int64
+	// Undelivered counts events once for each consumer that missed them.
+	Undelivered, BrokenConsumers int64
+	PassedLimit                  bool
+	Rules                        []engine.RuleStats
 	// Defaulted and Unknown count events by "Type.attribute".
 	Defaulted, Unknown map[string]int64
 	// Elapsed is measured only on a terminal.
@@ -39,7 +41,7 @@ type Summary struct {
 
 // Failed reports whether some input was not handled in full.
 func (s *Summary) Failed() bool {
-	return s.Refused > 0 || s.Unreadable > 0 || s.PassedLimit || s.Err != nil
+	return s.Refused > 0 || s.Unreadable > 0 || s.Undelivered > 0 || s.BrokenConsumers > 0 || s.PassedLimit || s.Err != nil
 }
 
 // String gives a line of counts, then an indented line for each thing worth a look.
@@ -47,6 +49,9 @@ func (s *Summary) String() string {
 	lines := []string{s.counts()}
 	if s.Unreadable > 0 {
 		lines = append(lines, plural(s.Unreadable, "input")+" could not be read to the end")
+	}
+	if s.Undelivered > 0 {
+		lines = append(lines, "consumers missed "+plural(s.Undelivered, "event"))
 	}
 	if s.Late > 0 {
 		lines = append(lines, fmt.Sprintf("no event would be late with --sort, or with an epn.time.lateness of %d", s.FurthestLate))
