@@ -84,7 +84,7 @@ func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
 	case kindRules:
 		err = m.changeRules(e, prepared, out)
 	case kindStop:
-		m.engine, m.Stopped, m.Failure = nil, true, ""
+		m.engine, m.Stopped, m.Failure, m.Resume = nil, true, "", nil
 		m.audit(e, out, "stop", "")
 	case kindStart:
 		if m.engine == nil {

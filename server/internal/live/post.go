@@ -68,7 +68,7 @@ func (n *Network) MoveClock(ctx context.Context, until time.Time, actor string) 
 	return err
 }
 
-// Stop drops all state, and refuses events until Start or the next save.
+// Stop drops all state, with how far the sources have got, and refuses events until Start or the next save.
 func (n *Network) Stop(ctx context.Context, actor string) error {
 	_, err := n.submit(ctx, newRequest(&entry{Kind: kindStop, Actor: actor}))
 	return err

@@ -121,6 +121,9 @@ func (r *Registry) List() []*Network {
 	return slices.SortedFunc(maps.Values(r.networks), func(a, b *Network) int { return strings.Compare(a.Name(), b.Name()) })
 }
 
+// Store returns the store of all the networks.
+func (r *Registry) Store() *store.Store { return r.config.Store }
+
 // Changed is closed when a network next comes, goes, changes its rules, stops, starts or fails.
 func (r *Registry) Changed() <-chan struct{} { return r.changes.next() }
 
