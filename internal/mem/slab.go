@@ -8,8 +8,9 @@ const slabChunk = 1 << 10
 // Slab stores items of one type at fixed addresses. Its zero value is ready to use.
 type Slab[T any] struct {
 	// Heap may be set only if T holds no pointers.
-	Heap   *Heap
-	chunks []*[slabChunk]T
+	Heap *Heap
+	// Slices, because checking a pointer to an array for nil would read a far cache line.
+	chunks [][]T
 	used   Handle
 	free   []Handle
 }
@@ -28,11 +29,11 @@ func (s *Slab[T]) New() (Handle, *T) {
 	return s.used, s.At(s.used)
 }
 
-func (s *Slab[T]) newChunk() *[slabChunk]T {
+func (s *Slab[T]) newChunk() []T {
 	if s.Heap == nil {
-		return new([slabChunk]T)
+		return make([]T, slabChunk)
 	}
-	return (*[slabChunk]T)(ViewSlice[T](s.Heap.chunk(slabChunk*SizeOf[T]()), slabChunk))
+	return ViewSlice[T](s.Heap.chunk(slabChunk*SizeOf[T]()), slabChunk)
 }
 
 // At returns an item.
