@@ -4,6 +4,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/portent-cep/portent/server/internal/api"
+	"github.com/portent-cep/portent/server/internal/proton"
 )
 
 func (s *service) newAPI() *api.API {
@@ -14,4 +15,6 @@ func (s *service) newAPI() *api.API {
 }
 
 // mount adds the routes that lie outside /api/v1.
-func (s *service) mount(chi.Router) {}
+func (s *service) mount(router chi.Router) {
+	proton.Mount(router, proton.Config{Kit: s.kit, Networks: s.networks, Kinds: s.Kinds})
+}

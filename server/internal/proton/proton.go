@@ -1,0 +1,83 @@
+// Package proton serves the routes of Proton's REST API, so that its clients need no change.
+//
+// An instance is a network. A definition is the source of one, kept as it was sent in
+// the store's documents, under the sort "Proton definition".
+package proton
+
+import (
+	"net/http"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/live"
+	"github.com/portent-cep/portent/server/internal/web"
+)
+
+// Config is for Mount.
+type Config struct {
+	Kit      *web.Kit
+	Networks *live.Registry
+	Kinds    []epn.Kinds
+}
+
+type routes struct {
+	Config
+	// defining is held from reading a definition until it is written.
+	defining sync.Mutex
+}
+
+const (
+	usualInstance   = "ProtonOnWebServer"
+	eventsPath      = "/{instance}/rest/events"
+	definitionsPath = "/ProtonOnWebServerAdmin/resources/definitions"
+	instancesPath   = "/ProtonOnWebServerAdmin/resources/instances"
+)
+
+// Mount adds the routes to a router.
+func Mount(router chi.Router, config Config) {
+	p := &routes{Config: config}
+	add := func(method, pattern string, right access.Right, handler func(http.ResponseWriter, *http.Request) error) {
+		// Proton's framework ignores a slash at the end.
+		for _, ending := range []string{"", "/"} {
+			router.With(p.Kit.Require(right)).Method(method, pattern+ending, p.Kit.Handle(handler))
+		}
+	}
+	add(http.MethodPost, eventsPath, access.Post, p.postEvents(""))
+	add(http.MethodPost, eventsPath+"-json", access.Post, p.postEvents(source.ProtonJSON))
+	add(http.MethodPost, eventsPath+"-plain-text", access.Post, p.postEvents(source.ProtonTags))
+
+	add(http.MethodGet, definitionsPath, access.Read, p.listDefinitions)
+	add(http.MethodPost, definitionsPath, access.Operate, p.createDefinition)
+	add(http.MethodGet, definitionsPath+"/{definition}", access.Read, p.getDefinition)
+	add(http.MethodPut, definitionsPath+"/{definition}", access.Operate, p.putDefinition)
+	add(http.MethodDelete, definitionsPath+"/{definition}", access.Administer, p.deleteDefinition)
+
+	add(http.MethodGet, instancesPath, access.Read, p.listInstances)
+	add(http.MethodGet, instancesPath+"/{instance}", access.Read, p.getInstance)
+	add(http.MethodPut, instancesPath+"/{instance}", access.Operate, p.changeInstance)
+}
+
+// network finds an instance's. The usual name also stands for a server's only network.
+func (p *routes) network(instance string) (*live.Network, error) {
+	n, err := p.Networks.Get(instance)
+	if err == nil || instance != usualInstance {
+		return n, err
+	}
+	switch all := p.Networks.List(); len(all) {
+	case 0:
+		return nil, web.Errorf(http.StatusNotFound, "not-found", "the instance %s has no definition yet", usualInstance)
+	case 1:
+		return all[0], nil
+	}
+	return nil, web.Errorf(http.StatusNotFound, "not-found",
+		"the server has several networks and none is called %s; put a network's name in its place", usualInstance)
+}
+
+func writeText(w http.ResponseWriter, text string) error {
+	web.Write(w, http.StatusOK, "text/plain; charset=utf-8", []byte(text))
+	return nil
+}
