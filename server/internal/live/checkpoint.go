@@ -56,18 +56,18 @@ func (n *Network) keepCheckpoints() {
 			}
 		}
 		c.growth.Store(0)
-		if err := n.checkpoint(); n.closing.Err() == nil {
-			n.noteSnapshotting(err)
+		if began, position := time.Now(), n.view.Load().Position; position != c.position.Load() {
+			if err := n.checkpoint(position); n.closing.Err() == nil {
+				n.noteWrite(SnapshotWork, began, err)
+			}
+		}
+		if n.closing.Err() == nil {
 			n.prune()
 		}
 	}
 }
 
-func (n *Network) checkpoint() error {
-	position := n.view.Load().Position
-	if position == n.checkpoints.position.Load() {
-		return nil
-	}
+func (n *Network) checkpoint(position uint64) error {
 	interruption := func([]*epn.Event) error {
 		if n.closing.Err() != nil {
 			return errInterrupted

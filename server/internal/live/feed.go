@@ -1,8 +1,10 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -18,6 +20,8 @@ type feed struct {
 	// pending has what no commit has taken. unstoredBytes includes the commit under way.
 	pending       store.Results
 	unstoredBytes int
+	// pendingSince and takenSince are when the first of those, and of the commit's, was added. They are zero for none.
+	pendingSince, takenSince time.Time
 	// tail ends with the last derived event, and has at least those that are not stored. Its items never change.
 	tail      []store.Derived
 	tailBytes int
@@ -69,6 +73,9 @@ func (f *feed) add(r *store.Results, entry uint64, partial int64) {
 	}
 	f.reached.Entry, f.reached.Partial = entry, partial
 	f.tail, f.unstoredBytes = append(f.tail, r.Derived...), f.unstoredBytes+sizeOf(r)
+	if f.pendingSince.IsZero() {
+		f.pendingSince = time.Now()
+	}
 	p := &f.pending
 	p.Derived, p.Refusals, p.Receipts = append(p.Derived, r.Derived...), append(p.Refusals, r.Refusals...), append(p.Receipts, r.Receipts...)
 	p.Versions, p.Audit, p.Messages = append(p.Versions, r.Versions...), append(p.Audit, r.Audit...), append(p.Messages, r.Messages...)
@@ -85,13 +92,14 @@ func (f *feed) take() (from, to store.Progress, results store.Results) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	results, f.pending = f.pending, store.Results{}
+	f.takenSince, f.pendingSince = f.pendingSince, time.Time{}
 	return f.stored, f.reached, results
 }
 
 func (f *feed) committed(to store.Progress, results *store.Results) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.stored, f.unstoredBytes = to, f.unstoredBytes-sizeOf(results)
+	f.stored, f.unstoredBytes, f.takenSince = to, f.unstoredBytes-sizeOf(results), time.Time{}
 	for f.tailBytes > tailBytes && f.tail[0].Cursor <= to.Cursor {
 		f.tail, f.tailBytes = f.tail[1:], f.tailBytes-itemBytes-len(f.tail[0].JSON)
 	}
@@ -122,6 +130,15 @@ func (f *feed) waitForRoom(ctx context.Context) error {
 		return ErrBusy
 	}
 	return nil
+}
+
+func (f *feed) unstoredFor() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if since := cmp.Or(f.takenSince, f.pendingSince); !since.IsZero() {
+		return time.Since(since)
+	}
+	return 0
 }
 
 func (f *feed) progress() (reached, stored store.Progress) {

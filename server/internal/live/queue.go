@@ -112,8 +112,11 @@ func (n *Network) keepCommitting(at int64) {
 			r.At = at
 			entries = append(entries, r.encode())
 		}
+		n.counts.writing.Store(first)
+		began := time.Now()
 		err := n.journal.Append(entries)
-		n.noteJournal(err)
+		n.noteWrite(JournalWork, began, err)
+		n.counts.writing.Store(nil)
 		for i, r := range group {
 			if r.position = entries[i].Position; err != nil {
 				n.counts.queued.Add(-1)
@@ -146,7 +149,9 @@ func (q *queue) gather(first *request) []*request {
 func (n *Network) keepApplying() {
 	for group := range n.queue.groups {
 		for _, r := range group {
+			n.counts.applying.Store(r)
 			out := n.take(r)
+			n.counts.applying.Store(nil)
 			n.counts.queued.Add(-1)
 			n.finish(r, out)
 		}

@@ -48,9 +48,20 @@ type Config struct {
 
 	// Consumers, if set, returns those of a version, or nil.
 	Consumers func(*Rules) Consumers
-	// OnLatency, if set, hears how long each batch took to be written and applied.
-	OnLatency func(network string, took time.Duration)
+	// OnLatency, if set, hears how long each piece of work took.
+	OnLatency func(network string, work Work, took time.Duration)
 }
+
+// Work is something that a network times.
+type Work int
+
+// BatchWork runs from the arrival of a batch until it is on disk and applied. The others are one write each.
+const (
+	BatchWork Work = iota
+	JournalWork
+	StoreWork
+	SnapshotWork
+)
 
 const maxNetworks = 1000
 

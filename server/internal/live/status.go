@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -17,6 +18,8 @@ type Status struct {
 	State, Failure string
 	// JournalError, StoreError and SnapshotError are set while the last such write has failed.
 	JournalError, StoreError, SnapshotError error
+	// FailedWrites counts them all, by JournalWork, StoreWork and SnapshotWork.
+	FailedWrites [SnapshotWork + 1]int64
 
 	// Engine's counts start again when the network starts afresh, and include a recovery's replay.
 	Engine engine.Stats
@@ -33,6 +36,8 @@ type Status struct {
 	Cursor, Unstored int64
 	// Queued counts the requests that wait for the journal or the engine.
 	Queued int64
+	// QueuedFor is how long the first of those has waited, and UnstoredFor the oldest result that the store lacks.
+	QueuedFor, UnstoredFor time.Duration
 	// Position is that of the last entry applied, and Snapshot that of the last snapshot.
 	Position, Snapshot uint64
 	JournalBytes       int64
@@ -41,6 +46,8 @@ type Status struct {
 // counts is the part of a Status that changes as the network works.
 type counts struct {
 	queued atomic.Int64
+	// writing and applying are the requests that the journal and the machine have in hand, or nil.
+	writing, applying atomic.Pointer[request]
 
 	mu     sync.Mutex
 	status Status
@@ -76,6 +83,10 @@ func (n *Network) Status() Status {
 	}
 	reached, stored := n.feed.progress()
 	s.Cursor, s.Unstored, s.Queued = reached.Cursor, reached.Cursor-stored.Cursor, max(0, c.queued.Load())
+	if first := cmp.Or(c.applying.Load(), c.writing.Load()); first != nil {
+		s.QueuedFor = time.Since(first.arrived)
+	}
+	s.UnstoredFor = n.feed.unstoredFor()
 	s.Snapshot, s.JournalBytes = n.checkpoints.position.Load(), n.journal.Size()
 	return s
 }
@@ -87,9 +98,15 @@ func (c *counts) sample(m *machine) {
 	}
 }
 
+func (n *Network) timed(work Work, began time.Time) {
+	if n.config.OnLatency != nil {
+		n.config.OnLatency(n.Name(), work, time.Since(began))
+	}
+}
+
 func (n *Network) count(r *request, out *outcome) {
-	if r.Kind == kindEvents && n.config.OnLatency != nil {
-		n.config.OnLatency(n.Name(), time.Since(r.arrived))
+	if r.Kind == kindEvents {
+		n.timed(BatchWork, r.arrived)
 	}
 	c := &n.counts
 	c.mu.Lock()
@@ -123,25 +140,28 @@ func (c *counts) noteFault(f engine.Fault) {
 	c.status.Faults = append(faults[max(0, len(faults)+1-maxFaults):], f)
 }
 
-func (n *Network) noteJournal(err error) {
-	n.noteWrite("the journal", &n.counts.status.JournalError, err)
-}
-
-func (n *Network) noteStore(err error) { n.noteWrite("the store", &n.counts.status.StoreError, err) }
-
-func (n *Network) noteSnapshotting(err error) {
-	n.noteWrite("a snapshot", &n.counts.status.SnapshotError, err)
-}
-
-// noteWrite logs when writing something starts to fail, and when it works again.
-func (n *Network) noteWrite(what string, last *error, err error) {
+// noteWrite times a write, and logs when such writes start to fail and when they work again.
+func (n *Network) noteWrite(work Work, began time.Time, err error) {
+	s := &n.counts.status
+	what, last := "the journal", &s.JournalError
+	switch work {
+	case StoreWork:
+		what, last = "the store", &s.StoreError
+	case SnapshotWork:
+		what, last = "a snapshot", &s.SnapshotError
+	}
 	n.counts.mu.Lock()
 	failed := *last != nil
-	*last = err
+	if *last = err; err != nil {
+		s.FailedWrites[work]++
+	}
 	n.counts.mu.Unlock()
 	if err != nil && !failed {
 		n.log.Error("cannot write "+what, "error", err)
 	} else if err == nil && failed {
 		n.log.Info("can write " + what + " again")
+	}
+	if err == nil {
+		n.timed(work, began)
 	}
 }

@@ -42,11 +42,12 @@ func (n *Network) keepStoring() {
 
 func (n *Network) commit(from, to store.Progress, results *store.Results) bool {
 	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
+		began := time.Now()
 		err := n.store.Commit(n.abandoned, from, to, results)
 		if n.abandoned.Err() != nil {
 			return false
 		}
-		if n.noteStore(err); err == nil {
+		if n.noteWrite(StoreWork, began, err); err == nil {
 			return true
 		}
 		select {
