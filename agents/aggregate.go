@@ -80,7 +80,7 @@ func (l *aggregateLogic) New(host agent.Host, reads []expression.Read) agent.Age
 // its events since it last consumed.
 func (a *aggregate) tallies(p page, operand int) []tally {
 	n := len(a.variables) + 1
-	return mem.ViewSlice[tally](a.own(p), len(a.operands)*n)[operand*n:][:n]
+	return mem.SliceAt[tally](p, a.ownAt+uint32(operand*n*mem.SizeOf[tally]()), uint32(n))
 }
 
 func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered bool) {

@@ -157,11 +157,11 @@ func (j *join) Consume(state *mem.Ref) {
 func (j *join) Save(state mem.Ref, w *wire.Writer) {
 	p := j.page(state)
 	j.saveRows(p, w)
-	w.Bool(mem.View[joinState](j.own(p)).unsettled)
+	w.Bool(mem.At[joinState](p, j.ownAt).unsettled)
 }
 
 func (j *join) Load(r *wire.Reader) mem.Ref {
 	state := j.loadRows(r)
-	mem.View[joinState](j.own(j.page(state))).unsettled = r.Bool()
+	mem.At[joinState](j.page(state), j.ownAt).unsettled = r.Bool()
 	return state
 }

@@ -28,7 +28,7 @@ func (j *join) Evaluate(state mem.Ref) int {
 	}
 	p := j.page(state)
 	j.current, j.matches, j.tries = p, j.matches[:0], 0
-	own := mem.View[joinState](j.own(p))
+	own := mem.At[joinState](p, j.ownAt)
 	needFresh := j.incremental && !own.unsettled
 	own.unsettled = false
 	// Nothing is newer than the new event, so in a Sequence it must end the match.

@@ -36,9 +36,6 @@ func newLedger(host agent.Host, shapes shapes, ownSize, notes int) ledger {
 
 func (l *ledger) page(state mem.Ref) page { return l.host.Memory.Bytes(state) }
 
-// own returns the agent's part of a page.
-func (l *ledger) own(p page) []byte { return p[l.ownAt:l.rowsAt] }
-
 // open returns a state's page, which it makes if there is none.
 func (l *ledger) open(state *mem.Ref) page {
 	if *state == 0 {
@@ -137,7 +134,7 @@ func (l *ledger) move(state *mem.Ref, old page, room uint32) page {
 		return p
 	}
 	l.clearRows(p)
-	copy(l.own(p), l.own(old))
+	copy(p[l.ownAt:], old[l.ownAt:l.rowsAt])
 	for row := l.rowsAt; row < head.end; row = old.after(row) {
 		if operands := old.operands(row); operands != 0 {
 			p.append(operands, old.body(row))

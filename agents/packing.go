@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/wire"
 )
 
@@ -18,31 +19,44 @@ const (
 )
 
 func appendPacked(row []byte, e *event.Event, slots []int) []byte {
+	// There is always room for the whole word of each value that is yet to come.
+	reserve := len(slots) * (1 + wordSize)
+	at, row := len(row), withRoom(row, reserve)
 	for _, slot := range slots {
 		v := e.Given(slot)
-		kind, word, text := v.Kind(), uint64(v.Int()), ""
-		if kind > event.Date {
-			text = textOf(v)
-			word = uint64(len(text))
-		}
-		if cap(row)-len(row) <= wordSize {
-			row = slices.Grow(row, 1+wordSize)
-		}
-		width, room := (bits.Len64(word)+7)>>3, row[len(row):][:1+wordSize]
-		room[0] = byte(kind)<<kindShift | byte(width)
-		binary.LittleEndian.PutUint64(room[1:], word)
-		if row = row[:len(row)+1+width]; text != "" {
-			row = append(row, text...)
+		if kind := v.Kind(); kind <= event.Date {
+			at = putWord(row, at, kind, uint64(v.Int()))
+		} else {
+			row, at = putText(row, at, v, reserve)
 		}
 	}
-	return row
+	return row[:at]
 }
 
-func textOf(v event.Value) string {
+func withRoom(row []byte, room int) []byte {
+	row = slices.Grow(row, room)
+	return row[:cap(row)]
+}
+
+func putWord(row []byte, at int, kind event.Kind, word uint64) (end int) {
+	width, room := (bits.Len64(word)+7)>>3, mem.At[[1 + wordSize]byte](row, uint32(at))
+	room[0] = byte(kind)<<kindShift | byte(width)
+	binary.LittleEndian.PutUint64(room[1:], word)
+	return at + 1 + width
+}
+
+func putText(row []byte, at int, v event.Value, reserve int) (_ []byte, end int) {
+	var text string
 	if v.Kind() == event.String {
-		return v.Str()
+		text = v.Str()
+	} else {
+		text = wireForm(v)
 	}
-	return wireForm(v)
+	at = putWord(row, at, v.Kind(), uint64(len(text)))
+	if len(row)-at < len(text)+reserve {
+		row = withRoom(row[:at], len(text)+reserve)
+	}
+	return row, at + copy(row[at:], text)
 }
 
 func wireForm(v event.Value) string {
@@ -57,7 +71,7 @@ func (p page) unpack(offset uint32, slots []int, into []event.Value) {
 	for _, slot := range slots {
 		kind, width := event.Kind(p[at]>>kindShift), int(p[at]&(1<<kindShift-1))
 		at += 1 + width
-		word := binary.LittleEndian.Uint64(p[at-wordSize:at]) >> uint(64-8*width)
+		word := binary.LittleEndian.Uint64(mem.At[[wordSize]byte](p, uint32(at-wordSize))[:]) >> uint(64-8*width)
 		switch {
 		case kind == event.Absent:
 			into[slot] = event.Value{}

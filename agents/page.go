@@ -27,6 +27,8 @@ type pageHead struct {
 // list locates one operand's rows among the others.
 type list struct{ count, first, last uint32 }
 
+type rowHead struct{ operands, size uint32 }
+
 const (
 	pageHeadSize = 8
 	listSize     = 12
@@ -34,15 +36,15 @@ const (
 	rowOverhead  = rowHeadSize + 4
 )
 
-func (p page) head() *pageHead { return mem.View[pageHead](p) }
+func (p page) head() *pageHead { return mem.At[pageHead](p, 0) }
 
-func (p page) list(operand int) *list { return mem.View[list](p[pageHeadSize+operand*listSize:]) }
+func (p page) list(operand int) *list { return mem.At[list](p, uint32(pageHeadSize+operand*listSize)) }
 
-func (p page) operands(row uint32) uint32 { return binary.LittleEndian.Uint32(p[row:]) }
+func (p page) operands(row uint32) uint32 { return mem.At[rowHead](p, row).operands }
 
-func (p page) after(row uint32) uint32 { return row + binary.LittleEndian.Uint32(p[row+4:]) }
+func (p page) after(row uint32) uint32 { return row + mem.At[rowHead](p, row).size }
 
-func (p page) before(row uint32) uint32 { return row - binary.LittleEndian.Uint32(p[row-4:]) }
+func (p page) before(row uint32) uint32 { return row - *mem.At[uint32](p, row-4) }
 
 func (p page) body(row uint32) []byte { return p[row+rowHeadSize : p.after(row)-4] }
 
@@ -81,10 +83,8 @@ func (p page) append(operands uint32, body []byte) (row uint32) {
 	head, size := p.head(), uint32(len(body))+rowOverhead
 	row = head.end
 	head.end += size
-	room := p[row:head.end]
-	binary.LittleEndian.PutUint64(room, uint64(size)<<32|uint64(operands))
-	binary.LittleEndian.PutUint32(room[size-4:], size)
-	copy(room[rowHeadSize:], body)
+	*mem.At[rowHead](p, row), *mem.At[uint32](p, row+size-4) = rowHead{operands, size}, size
+	copy(p[row+rowHeadSize:], body)
 	for ; operands != 0; operands &= operands - 1 {
 		list := p.list(bits.TrailingZeros32(operands))
 		if list.count == 0 {
@@ -110,7 +110,7 @@ func (p page) unlist(row uint32, operand int) {
 		list.last = p.previous(row, operand)
 	}
 	operands &^= 1 << operand
-	binary.LittleEndian.PutUint32(p[row:], operands)
+	mem.At[rowHead](p, row).operands = operands
 	if operands == 0 {
 		p.head().dead += p.after(row) - row
 	}

@@ -115,7 +115,7 @@ type trend struct {
 	current   page
 }
 
-func (t *trend) run(p page) *run { return mem.View[run](t.own(p)) }
+func (t *trend) run(p page) *run { return mem.At[run](p, t.ownAt) }
 
 func (t *trend) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered bool) {
 	t.host.Env.Events[0] = e

@@ -23,9 +23,6 @@ func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) win
 	s := &store{keyer: keyer, states: states}
 	s.entries.Heap, s.spans.Heap = states.Heap, states.Heap
 	for _, lease := range leases {
-		t := newTracker(s, lease)
-		s.trackers = append(s.trackers, t)
-		s.rings += len(t.tiers)
 		for _, typ := range lease.Spec.Inputs {
 			s.expect(keyer.Mask(typ))
 		}
@@ -34,6 +31,11 @@ func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) win
 				s.expect(0)
 			}
 		}
+	}
+	for _, lease := range leases {
+		t := newTracker(s, lease)
+		s.trackers = append(s.trackers, t)
+		s.rings += len(t.tiers)
 	}
 	return s
 }
@@ -112,9 +114,9 @@ const (
 
 func (s *store) entry(ref mem.Ref) entry { return s.entries.Bytes(ref) }
 
-func (e entry) head() *entryHead { return mem.View[entryHead](e) }
+func (e entry) head() *entryHead { return mem.At[entryHead](e, 0) }
 
-func (e entry) ring(i int) *ring { return mem.View[ring](e[entryHeadSize+i*ringSize:]) }
+func (e entry) ring(i int) *ring { return mem.At[ring](e, uint32(entryHeadSize+i*ringSize)) }
 
 // ringsOf returns none for the zero Ref.
 func (s *store) ringsOf(ref mem.Ref) []ring {
@@ -123,7 +125,7 @@ func (s *store) ringsOf(ref mem.Ref) []ring {
 	}
 	// What Warm remembers may since have been freed.
 	if e := s.entry(ref); len(e) > 0 {
-		return mem.ViewSlice[ring](e[entryHeadSize:], s.rings)
+		return mem.SliceAt[ring](e, entryHeadSize, uint32(s.rings))
 	}
 	return nil
 }

@@ -48,6 +48,8 @@ type role struct {
 	closes  []closer
 	opens   []opener
 	operand bool
+	// usual is set for an operand that closes nothing, where a key's intervals are its windows and its only partitions.
+	usual bool
 }
 
 type closer struct {
@@ -120,6 +122,7 @@ func (t *tracker) castRoles() {
 				r.opens = append(r.opens, o)
 			}
 		}
+		r.usual = r.operand && r.closes == nil && len(t.spec.Temporals) == 1 && len(t.tiers) == 1 && len(t.masks) == 1 && t.spec.Inner == nil
 		t.roles = append(t.roles, make([]role, max(0, typ.Index+1-len(t.roles)))...)
 		t.roles[typ.Index] = r
 		if r.operand && t.spec.Inner != nil && !slices.Contains(t.innerMasks, t.spec.Inner.Mask(typ)) {
@@ -130,6 +133,23 @@ func (t *tracker) castRoles() {
 
 func (t *tracker) Handle(e *event.Event) {
 	r := &t.roles[e.Type().Index]
+	if !r.usual {
+		t.handleAny(r, e)
+		return
+	}
+	own := t.selected.ring(t.windows)
+	if r.opens != nil && (own.count == 0 || !r.opens[0].ignoring) {
+		t.initiate(&r.opens[0], e)
+		own = t.selected.ring(t.windows)
+	}
+	for h := own.first; own.count > 0; own.count-- {
+		sp := t.spans.At(h)
+		t.visit.State, t.visit.Opened, t.visit.Key, h = &sp.state, sp.Time, t.selected.key, sp.inRing.next
+		t.tenant.TakePart(&t.visit)
+	}
+}
+
+func (t *tracker) handleAny(r *role, e *event.Event) {
 	var inner window.Key
 	if r.operand && t.spec.Inner != nil {
 		var err error
@@ -146,23 +166,10 @@ func (t *tracker) Handle(e *event.Event) {
 		t.finishClosed()
 	}
 	for i := range r.opens {
-		if o := &r.opens[i]; !o.ignoring || t.selected.ring(&t.tiers[o.temporal]).count == 0 {
-			t.initiate(o, e)
-		}
+		t.initiate(&r.opens[i], e)
 	}
-	if !r.operand {
-		return
-	}
-	if len(t.masks) > 1 || t.spec.Inner != nil {
+	if r.operand {
 		t.takePart(inner)
-		return
-	}
-	// The usual rule: the windows are the key's own, and have one partition each.
-	own := t.selected.ring(t.windows)
-	for h := own.first; own.count > 0; own.count-- {
-		sp := t.spans.At(h)
-		t.visit.State, t.visit.Opened, t.visit.Key, h = &sp.state, sp.Time, t.selected.key, sp.inRing.next
-		t.tenant.TakePart(&t.visit)
 	}
 }
 

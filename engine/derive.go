@@ -57,7 +57,7 @@ func (r *rule) derive(p *window.Partition, matches int) {
 				bound = match
 				r.agent.Bind(match)
 			}
-			if d.Condition != nil && !r.holds(d.Condition, "condition of ", d.Type.Name) {
+			if !r.wanted(d) {
 				continue
 			}
 			if origin, allowed := r.allowFeedback(d); allowed {
@@ -67,6 +67,18 @@ func (r *rule) derive(p *window.Partition, matches int) {
 			}
 		}
 	}
+}
+
+// wanted tests a derivation's condition. One that fails is counted, and does not hold.
+func (r *rule) wanted(d *derivation) bool {
+	if d.Condition == nil {
+		return true
+	}
+	ok, err := d.Condition.Test(&r.env)
+	if err != nil {
+		r.Fail("condition of "+d.Type.Name, err)
+	}
+	return ok && err == nil
 }
 
 func (r *rule) contextValue(v contextVariable, p *window.Partition) event.Value {

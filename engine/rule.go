@@ -37,6 +37,7 @@ type rule struct {
 
 	// name is a hash of the network's name and the rule's.
 	name        id
+	gates       []gate
 	contextual  []contextVariable
 	derivations []derivation
 	// nowhere is the partition of a rule without windows.
@@ -54,6 +55,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
 	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
 	r.agent = r.Logic.New(agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}, r.Reads())
+	r.prepareGates()
 	r.prepareDerivations()
 	return r
 }
@@ -93,26 +95,6 @@ func (r *rule) TakePart(p *window.Partition) {
 	} else {
 		r.agent.Consume(p.State)
 	}
-}
-
-// filter returns the set of operands that an event enters.
-func (r *rule) filter(e *event.Event) (passed uint32) {
-	r.env.Events[0] = e
-	for i := range r.Operands {
-		if o := &r.Operands[i]; o.Type == e.Type() && (o.Filter == nil || r.holds(o.Filter, "filter of ", o.Name)) {
-			passed |= 1 << i
-		}
-	}
-	return passed
-}
-
-// holds tests a condition. One that fails is counted, and does not hold.
-func (r *rule) holds(condition *expression.Program, part, of string) bool {
-	ok, err := condition.Test(&r.env)
-	if err != nil {
-		r.Fail(part+of, err)
-	}
-	return ok && err == nil
 }
 
 // Finish evaluates a partition whose window has ended.

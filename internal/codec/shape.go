@@ -35,8 +35,10 @@ type step struct {
 	lead   string
 	prefix prefix
 	// shortcut is the attribute's kind if the usual form of its values is read inline.
-	shortcut    event.Kind
-	notNull     bool
+	shortcut event.Kind
+	notNull  bool
+	// after is the byte that follows the value.
+	after       byte
 	slot, depth int
 }
 
@@ -60,7 +62,7 @@ func (d *Decoder) learn() {
 	}
 	from := 0
 	for _, h := range w.holes {
-		next := step{lead: keep(data[from:h.start]), notNull: h.notNull, slot: h.slot, depth: h.depth}
+		next := step{lead: keep(data[from:h.start]), notNull: h.notNull, slot: h.slot, depth: h.depth, after: data[h.end]}
 		next.prefix = newPrefix(next.lead)
 		if h.slot != noSlot {
 			next.shortcut = d.shortcut(&w.Attributes[h.slot])
@@ -99,45 +101,56 @@ func (d *Decoder) follow(s *shape) []event.Value {
 // fill is where the time goes.
 func (d *Decoder) fill(s *shape, values []event.Value) bool {
 	data, i := d.scan.data, 0
-	for k := range s.steps {
-		st := &s.steps[k]
+	for steps := s.steps; len(steps) > 0; steps = steps[1:] {
+		st := &steps[0]
 		start := i + len(st.lead)
-		if len(st.lead) < prefixSize && i+prefixSize <= len(data) {
-			if !st.prefix.starts(data[i:]) {
+		switch {
+		case start+1 >= len(data):
+			return false
+		case len(st.lead) < prefixSize && i+prefixSize <= len(data):
+			if !st.prefix.isAt(data, i) {
 				return false
 			}
-		} else if start >= len(data) || data[i:start] != st.lead {
+		case data[i:start] != st.lead:
 			return false
 		}
-		switch st.shortcut {
-		case event.String:
-			if data[start] == '"' {
-				if end := skipPlain(data, start+1); end < len(data) && data[end] == '"' {
-					values[st.slot], i = event.StringValue(data[start+1:end]), end+1
-					continue
-				}
-			}
-		case event.Int:
-			if n, end := addDigits(0, data, start); isPlainInteger(data, start, end) {
-				values[st.slot], i = event.IntValue(int64(n)), end
-				continue
-			}
-		case event.Date:
-			if n, end := addDigits(0, data, start); isPlainInteger(data, start, end) && n <= event.MaxDate {
-				values[st.slot], i = event.DateValue(int64(n)), end
-				continue
-			}
-		case event.Double:
-			if x, end := plainDouble(data, start); end != failed {
-				values[st.slot], i = event.DoubleValue(x), end
-				continue
-			}
-		}
-		if i = d.fillAny(s.typ, st, start, values); i == failed {
+		if first := data[start]; st.shortcut == event.Int && isDigit(first) && data[start+1] == st.after {
+			values[st.slot], i = event.IntValue(int64(first-'0')), start+1
+		} else if i = d.fillOne(s, st, start, values); i == failed {
 			return false
 		}
 	}
 	return data[i:] == s.tail
+}
+
+// fillOne reads a value, quickly if it has the usual form, and returns its end.
+func (d *Decoder) fillOne(s *shape, st *step, start int, values []event.Value) int {
+	switch data := d.scan.data; st.shortcut {
+	case event.String:
+		if data[start] != '"' {
+			break
+		}
+		end := skipPlainBlocks(data, start+1)
+		if end < len(data) && data[end] != '"' {
+			end = skipPlain(data, end)
+		}
+		if end < len(data) && data[end] == '"' {
+			values[st.slot] = event.StringValue(data[start+1 : end])
+			return end + 1
+		}
+	case event.Int, event.Date:
+		n, end := addDigits(0, data, start)
+		if uint(end-start-1) < 18 && end < len(data) && data[end] == st.after && data[start] != '0' && (st.shortcut == event.Int || n <= event.MaxDate) {
+			values[st.slot] = event.ScalarValue(st.shortcut, n)
+			return end
+		}
+	case event.Double:
+		if x, end := plainDouble(data, start); end != failed {
+			values[st.slot] = event.DoubleValue(x)
+			return end
+		}
+	}
+	return d.fillAny(s.typ, st, start, values)
 }
 
 // fillAny reads a value in any form, and returns its end.
@@ -153,12 +166,6 @@ func (d *Decoder) fillAny(t *event.Type, st *step, start int, values []event.Val
 	}
 	values[st.slot] = v
 	return end
-}
-
-// isPlainInteger reports whether a run of digits is a whole JSON number that fits an int64.
-func isPlainInteger(data string, start, end int) bool {
-	return uint(end-start-1) < 18 && end < len(data) && data[end] != '.' && data[end]|0x20 != 'e' &&
-		(data[start] != '0' || end == start+1)
 }
 
 // plainDouble reads a JSON number of up to 15 digits without a sign or an exponent.

@@ -13,9 +13,9 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-// word returns s[i:i+8] with the first byte lowest. It compiles to one load.
+// word returns s[i:i+8], which the caller has found to be there, with the first byte lowest.
 func word(s string, i int) uint64 {
-	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s[i:i+8]), 8))
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
 const prefixSize = 24
@@ -31,12 +31,9 @@ func newPrefix(text string) (p prefix) {
 	return p
 }
 
-// starts needs prefixSize bytes in s.
-func (p *prefix) starts(s string) bool {
-	b := (*[prefixSize]byte)(unsafe.Slice(unsafe.StringData(s), len(s)))
-	return (binary.LittleEndian.Uint64(b[:])^p.words[0])&p.masks[0]|
-		(binary.LittleEndian.Uint64(b[8:])^p.words[1])&p.masks[1]|
-		(binary.LittleEndian.Uint64(b[16:])^p.words[2])&p.masks[2] == 0
+// isAt needs prefixSize bytes at s[i:].
+func (p *prefix) isAt(s string, i int) bool {
+	return (word(s, i)^p.words[0])&p.masks[0]|(word(s, i+8)^p.words[1])&p.masks[1]|(word(s, i+16)^p.words[2])&p.masks[2] == 0
 }
 
 // skipPlain passes the ASCII characters that stand for themselves in a JSON string.

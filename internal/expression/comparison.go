@@ -18,6 +18,9 @@ func (c *compiler) comparison(at file.Location, r relation, left, right *term) *
 		left, right, r = right, left, r.mirrored()
 	}
 	if left.attribute != nil && right.isConstant() && !c.general {
+		if g := newBound(r, *left.attribute, left.typ, right.constant); g != nil {
+			return boundedTerm(testTerm(at, test), g)
+		}
 		test = compareAttribute(r, *left.attribute, left.typ, right.constant, test)
 	}
 	return testTerm(at, test)
@@ -86,11 +89,10 @@ func (c *compiler) relate(where site, r relation) func(a, b event.Value) (bool, 
 // leaves a null, a default and a missing event to general.
 func compareAttribute(r relation, p place, typ valueType, constant event.Value, general testFunc) testFunc {
 	switch {
-	case typ.is(event.Int, event.Date) && (constant.Is(event.Int) || constant.Is(event.Date)),
-		typ.is(event.Bool) && constant.Is(event.Bool):
-		kind, n := typ.kind, constant.Int()
+	case typ.is(event.Bool) && constant.Is(event.Bool):
+		n := constant.Int()
 		return func(env *Env) (bool, error) {
-			if v := p.given(env); v.Is(kind) {
+			if v := p.given(env); v.Is(event.Bool) {
 				return r&order(v.Int(), n) != 0, nil
 			}
 			return general(env)

@@ -55,8 +55,16 @@ func (c *compiler) junction(at file.Location, decisive bool, left, right *term) 
 		}
 		return c.conditional(at, left, then, otherwise)
 	}
-	first, second, forgiving := c.logicOperand(left), c.logicOperand(right), c.syntax == Proton
-	return testTerm(at, func(env *Env) (bool, error) {
+	first, second := c.logicOperand(left), c.logicOperand(right)
+	join := func(first, second testFunc) testFunc { return joined(first, second, decisive, c.syntax == Proton) }
+	if decisive || left.bounded == nil {
+		return testTerm(at, join(first, second))
+	}
+	return boundedTerm(testTerm(at, join(left.unbounded, second)), left.bounded.and(right.bounded, second, join))
+}
+
+func joined(first, second testFunc, decisive, forgiving bool) testFunc {
+	return func(env *Env) (bool, error) {
 		holds, err := first(env)
 		switch {
 		case err == nil && holds == decisive:
@@ -69,7 +77,7 @@ func (c *compiler) junction(at file.Location, decisive bool, left, right *term) 
 			}
 		}
 		return false, err
-	})
+	}
 }
 
 func (c *compiler) xor(at file.Location, left, right *term) *term {

@@ -67,6 +67,9 @@ type term struct {
 
 	// test is set if the term always gives a boolean or fails.
 	test testFunc
+	// bounded is set for a test that begins with bounds, and unbounded is then the test without that short cut.
+	bounded   *bounded
+	unbounded testFunc
 	// constant is Absent unless the value is known at load.
 	constant event.Value
 	// attribute is set for an attribute of one event, if its slot is known at load.

@@ -33,7 +33,7 @@ func (s *Slab[T]) newChunk() []T {
 	if s.Heap == nil {
 		return make([]T, slabChunk)
 	}
-	return ViewSlice[T](s.Heap.chunk(slabChunk*SizeOf[T]()), slabChunk)
+	return SliceAt[T](s.Heap.chunk(slabChunk*SizeOf[T]()), 0, slabChunk)
 }
 
 // At returns an item.

@@ -2,16 +2,18 @@ package mem
 
 import "unsafe"
 
-// View returns the start of b as a T, which must hold no pointers. Blocks are
-// aligned for any T.
-func View[T any](b []byte) *T {
+// At returns the T at an offset of b. T must hold no pointers. The start of a block is aligned for any T.
+func At[T any](b []byte, offset uint32) *T {
 	var t T
-	return (*T)(unsafe.Pointer(unsafe.SliceData(b[:unsafe.Sizeof(t)])))
+	_ = b[uintptr(offset)+unsafe.Sizeof(t)-1]
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset))
 }
 
-// ViewSlice returns the start of b as n values of T, which must hold no pointers.
-func ViewSlice[T any](b []byte, n int) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b[:n*SizeOf[T]()]))), n)
+// SliceAt is At for n values.
+func SliceAt[T any](b []byte, offset, n uint32) []T {
+	var t T
+	_ = b[uintptr(offset)+uintptr(n)*unsafe.Sizeof(t)-1]
+	return unsafe.Slice((*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset)), n)
 }
 
 // SizeOf returns the bytes that a T takes in a block.
