@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -50,6 +51,8 @@ type Keeper struct {
 	log   *slog.Logger
 	known atomic.Pointer[known]
 	hurry chan struct{}
+	// stray is the hash of the last token that waited for a poll, so that a client with a useless one waits only once.
+	stray atomic.Value
 
 	mu sync.Mutex
 	// polled is closed when a poll that has not yet begun has ended.
@@ -90,14 +93,19 @@ func hashOf(token string) string {
 // Local returns the identity of every caller while the server needs no token, and otherwise nil.
 func (k *Keeper) Local() *Identity { return k.known.Load().local }
 
-// Identify returns a token's holder, or nil. A token works as soon as it is stored, since an unknown one waits for a poll.
+// Identify returns a token's holder, and otherwise Local. The token may be empty.
+// One works as soon as it is stored, since an unknown one waits for a poll.
 func (k *Keeper) Identify(ctx context.Context, token string) *Identity {
 	hash := hashOf(token)
 	if who := k.known.Load().byHash[hash]; who != nil {
 		return who
 	}
-	k.CatchUp(ctx)
-	return k.known.Load().byHash[hash]
+	if token != "" && k.stray.Load() != hash {
+		k.CatchUp(ctx)
+		k.stray.Store(hash)
+	}
+	known := k.known.Load()
+	return cmp.Or(known.byHash[hash], known.local)
 }
 
 // StoreError is that of the last poll. Meanwhile the tokens that were last read hold.

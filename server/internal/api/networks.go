@@ -47,19 +47,17 @@ func (a *API) putNetwork(w http.ResponseWriter, c *call) error {
 		return err
 	}
 	defer release()
-	source, unmasked, err := secret.Restore(sent, current.Source)
-	if unmasked || err != nil {
+	if s.Source = sent; secret.HasMask(sent) {
 		// Problems must point into the text that was sent, and not tell how long its secrets are.
 		network, problems := epn.Load(sent, a.config.Kinds...)
 		if network == nil {
 			return &live.FaultyError{Problems: problems}
 		}
 		s.warnings = web.Findings(problems)
+		if s.Source, _, err = secret.Restore(sent, current.Source); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	s.Source = source
 	return a.save(w, c, s)
 }
 

@@ -5,10 +5,8 @@
 package secret
 
 import (
-	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -27,7 +25,7 @@ type property struct {
 
 func (p property) masked() string {
 	switch {
-	case p.value.text != "" && secretName.MatchString(p.name):
+	case (p.value.text != "" || p.value.children != nil) && secretName.MatchString(p.name):
 		return Mask
 	case strings.Contains(p.name, "url"):
 		return MaskURL(p.value.text)
@@ -48,18 +46,23 @@ func properties(text []byte) (all []property) {
 	adapters := map[*node]*adapter{}
 	visit = func(n *node, path []*node) {
 		for _, child := range n.children {
-			if fold(child.key) == "value" && child.children == nil {
-				p := property{nameOf(n), child, adapterOf(path, adapters)}
+			if name := nameOf(n, child); name != "" && (child.children == nil || secretName.MatchString(name)) {
+				p := property{name, child, adapterOf(path, adapters)}
 				all, p.adapter.properties = append(all, p), append(p.adapter.properties, p)
+			} else {
+				visit(child, append(path, n))
 			}
-			visit(child, append(path, n))
 		}
 	}
 	visit(parse(text), nil)
 	return all
 }
 
-func nameOf(property *node) (name string) {
+// nameOf returns the name of the property whose value a member is, or "".
+func nameOf(property, member *node) (name string) {
+	if fold(member.key) != "value" {
+		return ""
+	}
 	for _, child := range property.children {
 		if fold(child.key) == "name" {
 			if name = fold(child.text); child.key == "name" {
@@ -146,73 +149,4 @@ func MaskMessage(path, message string) string {
 		return message
 	}
 	return quotedSource.ReplaceAllString(message, `${2}"`+Mask+`"${1}`)
-}
-
-// MaskError refuses rules that hold a mask for which there is no secret.
-type MaskError struct{ Adapter, Property string }
-
-func (e *MaskError) Error() string {
-	return fmt.Sprintf("the %s of the adapter %q is masked, but the current version has no such secret "+
-		"for an adapter of that name and destination; write the secret out", e.Property, e.Adapter)
-}
-
-// Restore puts the secrets of the stored rules, which may be nil, in the place of the masks
-// in source. An adapter keeps a secret only while it sends to the same place; otherwise
-// whoever may edit rules could have it sent to them. Source with no masks comes back as it is.
-func Restore(source, stored []byte) (restored []byte, changed bool, err error) {
-	text, ok := readable(source)
-	if !ok {
-		return source, false, nil
-	}
-	var known []property
-	if stored, ok = readable(stored); ok {
-		known = properties(stored)
-	}
-	var edits []edit
-	for _, p := range properties(text) {
-		if !p.isMask() {
-			continue
-		}
-		i := slices.IndexFunc(known, p.standsFor)
-		if i < 0 {
-			return nil, false, &MaskError{p.adapter.name, p.name}
-		}
-		was := known[i]
-		edits = append(edits, edit{p.value, stored[was.value.from:was.value.to]})
-		// Twin adapters get their own secrets, in order.
-		if slices.ContainsFunc(known[i+1:], p.standsFor) {
-			known = slices.Delete(known, i, i+1)
-		}
-	}
-	if edits == nil {
-		return source, false, nil
-	}
-	return apply(text, edits), true, nil
-}
-
-// readable leaves it to the loader to explain what is not.
-func readable(source []byte) ([]byte, bool) {
-	text, err := strict(source)
-	return text, err == nil
-}
-
-func (p property) isMask() bool {
-	return p.value.text == Mask && secretName.MatchString(p.name) || strings.Contains(p.name, "url") && strings.Contains(p.value.text, Mask)
-}
-
-func (p property) standsFor(stored property) bool {
-	a, b := p.adapter, stored.adapter
-	return p.name == stored.name && p.value.text == stored.masked() && a.list == b.list && a.name == b.name && a.kind == b.kind &&
-		slices.EqualFunc(a.destination(), b.destination(), func(now, was property) bool {
-			return now.name == was.name && (now.value.text == was.value.text || now.value.text == was.masked())
-		})
-}
-
-var destinationName = regexp.MustCompile(`url|host|port|server|address|email|username|^class$`)
-
-// destination lists the properties that say where an adapter connects, and as whom.
-func (a *adapter) destination() []property {
-	found := slices.DeleteFunc(slices.Clone(a.properties), func(p property) bool { return !destinationName.MatchString(p.name) })
-	slices.SortStableFunc(found, func(p, q property) int { return strings.Compare(p.name, q.name) })
-	return found
 }

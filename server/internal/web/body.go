@@ -31,6 +31,8 @@ const (
 	largeRoom = 128 << 20
 )
 
+const gzipSignature = "\x1f\x8b"
+
 var heads = sync.Pool{New: func() any { return new([headSize]byte) }}
 
 var errTooLarge = errors.New("too large")
@@ -45,6 +47,10 @@ func (k *Kit) ReadBody(w http.ResponseWriter, r *http.Request, limit int64) (bod
 	if err != nil {
 		w.Header().Set("Connection", "close")
 		return nil, nil, explainBody(err, limit)
+	}
+	if bytes.HasPrefix(body, []byte(gzipSignature)) {
+		release()
+		return nil, nil, Errorf(http.StatusUnsupportedMediaType, "unsupported-media-type", `the body is compressed; send it with "Content-Encoding: gzip"`)
 	}
 	return body, release, nil
 }
@@ -61,6 +67,9 @@ func openBody(r *http.Request, limit int64) (in io.Reader, length int64, err err
 		return in, r.ContentLength, nil
 	case "gzip", "x-gzip":
 		unpacked, err := gzip.NewReader(in)
+		if err == io.EOF {
+			return http.NoBody, 0, nil
+		}
 		return http.MaxBytesReader(nil, unpacked, limit), -1, err
 	}
 	return nil, 0, Errorf(http.StatusUnsupportedMediaType, "unsupported-media-type", "the only Content-Encoding is gzip")

@@ -58,15 +58,12 @@ func anyOf(roles []access.Role) (text string) {
 }
 
 func (k *Kit) identify(r *http.Request) (*access.Identity, error) {
-	if local := k.Keeper.Local(); local != nil {
-		return local, nil
-	}
 	token := tokenOf(r)
-	if token == "" {
-		return nil, Errorf(http.StatusUnauthorized, "unauthorized", `this needs a token, in the header "Authorization: Bearer TOKEN"`)
-	}
 	if who := k.Keeper.Identify(r.Context(), token); who != nil {
 		return who, nil
+	}
+	if token == "" {
+		return nil, Errorf(http.StatusUnauthorized, "unauthorized", `this needs a token, in the header "Authorization: Bearer TOKEN"`)
 	}
 	return nil, Errorf(http.StatusUnauthorized, "unauthorized", "the token is unknown or has been revoked")
 }
