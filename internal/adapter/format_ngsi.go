@@ -26,7 +26,7 @@ func (s style) entity(e *event.Event) (id, kind string, err error) {
 }
 
 func isEmpty(v event.Value) bool {
-	return v.Is(event.Null) || v.Kind() == event.String && v.Str() == ""
+	return v.Is(event.Null) || v.Kind() == event.String && v.Str() == "" || v.Kind() == event.Array && len(v.Elements()) == 0
 }
 
 // updates yields the attributes that the entity is given.
