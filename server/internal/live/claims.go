@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,7 +51,11 @@ type answer struct {
 	Receipt Receipt `json:"receipt"`
 }
 
-func digest(e *entry) string { return strconv.FormatUint(xxh3.Hash(e.body), 16) }
+// digest covers what gives the body its meaning. It is stored, so a change to it is a change of format.
+func digest(e *entry) string {
+	reading := strings.Join(append([]string{e.Input.EventType, e.Input.DateFormat}, e.Input.Columns...), "\x00")
+	return strconv.FormatUint(xxh3.HashSeed(e.body, xxh3.HashString(reading)), 16)
+}
 
 func keptReceipt(e *entry, receipt Receipt) store.Receipt {
 	return store.Receipt{Key: e.Key, Received: time.UnixMilli(e.At), Answer: mustJSON(answer{digest(e), receipt})}

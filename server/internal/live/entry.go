@@ -21,8 +21,9 @@ type entry struct {
 	Key    string `json:"key,omitempty"`
 	Resume string `json:"resume,omitempty"`
 
-	// For the clock.
-	Until int64 `json:"until,omitempty"`
+	// For the clock. An event clock's tick counts only if it directly follows the entry After, on which it was based.
+	Until int64  `json:"until,omitempty"`
+	After uint64 `json:"after,omitempty"`
 
 	// For rules, whose body is the network's source.
 	Comment  string `json:"comment,omitempty"`

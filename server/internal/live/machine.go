@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/portent-cep/portent/engine"
@@ -73,31 +74,41 @@ var errInterrupted = errors.New("interrupted")
 func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
 	m.Position, m.At = e.position, e.At
 	out := &outcome{}
-	var err error
-	switch e.Kind {
-	case kindEvents:
-		err = m.takeEvents(e, prepared, out)
-	case kindClock:
-		err = m.moveClock(e, out)
-	case kindTick:
-		err = m.tick(e)
-	case kindRules:
-		err = m.changeRules(e, prepared, out)
-	case kindStop:
-		m.engine, m.Stopped, m.Failure, m.Resume = nil, true, "", nil
-		m.audit(e, out, "stop", "")
-	case kindStart:
-		if m.engine == nil {
-			err = m.startAfresh()
-			m.audit(e, out, "start", "")
-		}
-	}
+	err := m.handle(e, prepared, out)
 	if err != nil && !errors.Is(err, errInterrupted) {
 		m.engine, m.Failure = nil, err.Error()
 		out.refusal, err = m.unavailable(), nil
 		m.audit(&entry{At: e.At, Actor: "server"}, out, "fail", m.Failure)
 	}
 	return out, err
+}
+
+// handle makes an error of a panic, which would otherwise end every network, and again at each replay.
+func (m *machine) handle(e *entry, prepared *preparation, out *outcome) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in Portent itself: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	switch e.Kind {
+	case kindEvents:
+		return m.takeEvents(e, prepared, out)
+	case kindClock:
+		return m.moveClock(e, out)
+	case kindTick:
+		return m.tick(e)
+	case kindRules:
+		return m.changeRules(e, prepared, out)
+	case kindStop:
+		m.engine, m.Stopped, m.Failure, m.Resume = nil, true, "", nil
+		m.audit(e, out, "stop", "")
+	case kindStart:
+		if m.engine == nil {
+			m.audit(e, out, "start", "")
+			return m.startAfresh()
+		}
+	}
+	return nil
 }
 
 func (m *machine) audit(e *entry, out *outcome, action, detail string) {
@@ -130,7 +141,7 @@ func (m *machine) keepUp() error {
 }
 
 func (m *machine) tick(e *entry) error {
-	if m.engine != nil && m.rules.OnEventClock() && *e.Base == m.Version {
+	if m.engine != nil && m.rules.OnEventClock() && e.After+1 == e.position {
 		return m.engine.AdvanceTo(time.UnixMilli(e.Until), m.emit)
 	}
 	return m.keepUp()

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -30,6 +31,14 @@ func (n *Network) Post(ctx context.Context, b Batch) (Receipt, error) {
 	if len(b.Key) > 255 || !utf8.ValidString(b.Key) {
 		return Receipt{}, ErrBadKey
 	}
+	receipt, err := n.post(ctx, b)
+	if err != nil && !errors.Is(err, ErrKeyReused) {
+		n.ticker.interrupt()
+	}
+	return receipt, err
+}
+
+func (n *Network) post(ctx context.Context, b Batch) (Receipt, error) {
 	r := newRequest(&entry{Kind: kindEvents, Actor: b.Source, Input: inputOf(b), Key: b.Key, Resume: b.Resume, body: b.Body})
 	if b.Key != "" {
 		if receipt, repeated, err := n.claim(ctx, r); repeated || err != nil {

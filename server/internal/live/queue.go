@@ -28,6 +28,7 @@ const (
 	queuedRequests = 1024
 	// A group takes no more requests once it has groupBytes.
 	groupBytes = 4 << 20
+	probeAfter = 10 * time.Second
 )
 
 func newQueue() queue {
@@ -104,6 +105,9 @@ func (n *Network) finish(r *request, out *outcome) {
 
 func (n *Network) keepCommitting(at int64) {
 	defer close(n.queue.groups)
+	probe := time.AfterFunc(probeAfter, n.probe)
+	probe.Stop()
+	defer probe.Stop()
 	var entries []journal.Entry
 	for first := range n.queue.requests {
 		group := n.queue.gather(first)
@@ -117,6 +121,9 @@ func (n *Network) keepCommitting(at int64) {
 		err := n.journal.Append(entries)
 		n.noteWrite(JournalWork, began, err)
 		n.counts.writing.Store(nil)
+		if probe.Stop(); err != nil {
+			probe.Reset(probeAfter)
+		}
 		for i, r := range group {
 			if r.position = entries[i].Position; err != nil {
 				n.counts.queued.Add(-1)
@@ -129,6 +136,10 @@ func (n *Network) keepCommitting(at int64) {
 		}
 	}
 }
+
+// probe tries a failed journal again, with a tick that is void. A server that is
+// not ready gets no requests, so without this it would never learn that it is.
+func (n *Network) probe() { _, _ = n.submit(n.closing, newRequest(&entry{Kind: kindTick})) }
 
 func writeFailure(cause error) error {
 	if errors.Is(cause, journal.ErrInDoubt) {

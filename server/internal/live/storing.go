@@ -25,6 +25,8 @@ func (n *Network) keepStoring() {
 		select {
 		case <-time.After(linger):
 		case <-n.feed.hurry:
+		case <-n.abandoned.Done():
+			return
 		}
 		from, to, results := n.feed.take()
 		if from == to {

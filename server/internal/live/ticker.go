@@ -11,7 +11,8 @@ import (
 //
 // An arrival clock is the wall clock. An event clock stands still until the sources
 // have been quiet for the network's idle time, and then runs on from where it stood,
-// at the wall clock's rate. Time for which the server was down does not count.
+// at the wall clock's rate. Time for which the server was down, or could take no
+// events, does not count.
 type ticker struct {
 	// busy counts the sources that have events on the way.
 	busy atomic.Int64
@@ -22,7 +23,10 @@ type ticker struct {
 }
 
 type schedule struct {
-	rules *Rules
+	// rules, position and now are the machine's after its last entry.
+	rules    *Rules
+	position uint64
+	now      time.Time
 	// due is the engine's next, if pending.
 	due     time.Time
 	pending bool
@@ -50,15 +54,21 @@ func (n *Network) Busy() (done func()) {
 func (t *ticker) restart(m *machine, input bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.rules, t.pending = m.rules, false
+	t.rules, t.position, t.pending = m.rules, m.Position, false
 	if m.engine != nil {
 		t.due, t.pending = m.engine.NextDue()
-		if input {
-			t.stood, _ = m.engine.Now()
-			t.quietSince = time.Now()
+		if t.now, _ = m.engine.Now(); input {
+			t.stood, t.quietSince = t.now, time.Now()
 		}
 	}
 	nudge(t.wake)
+}
+
+// interrupt ends a quiet spell that may be the server's own doing. A sender that was turned away is not idle.
+func (t *ticker) interrupt() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stood, t.quietSince = t.now, time.Now()
 }
 
 // next returns a tick if one is due, and otherwise how long to wait at most.
@@ -81,7 +91,7 @@ func (t *ticker) next() (tick *entry, wait time.Duration) {
 	if wait = s.due.Sub(clock); wait > 0 {
 		return nil, min(wait, aWhile)
 	}
-	return &entry{Kind: kindTick, Until: clock.UnixMilli(), Base: &s.rules.Version}, 0
+	return &entry{Kind: kindTick, Until: clock.UnixMilli(), After: s.position}, 0
 }
 
 func (n *Network) keepTime() {
@@ -93,6 +103,7 @@ func (n *Network) keepTime() {
 		if tick != nil {
 			wake, wait = nil, tickGap
 			if _, err := n.submit(n.closing, newRequest(tick)); err != nil {
+				n.ticker.interrupt()
 				wait = tickRetry
 			}
 		}
