@@ -49,21 +49,19 @@ type class struct {
 const (
 	// A block larger than maxSmall has a chunk to itself, which goes back to the garbage collector with it.
 	maxSmall   = chunkSize / 4
-	classCount = 24
+	classCount = 37
 )
 
-// classOf rounds a size up to a multiple of 16, and past 96 to 128, 192, 256, 384 and
-// so on, which wastes a sixth on average and lets a growing block double in two steps.
+// classOf rounds a size up to a multiple of 16, and past 128 to one of four steps
+// in each doubling: 160, 192, 224, 256, 320 and so on. That wastes a tenth on average.
 func classOf(size int) (number, rounded int) {
-	if size <= 96 {
+	if size <= 8*grain {
 		number = max(1, (size+grain-1)/grain)
 		return number, number * grain
 	}
-	power := bits.Len(uint(size - 1))
-	if rounded = 3 << (power - 2); size <= rounded {
-		return 2*power - 8, rounded
-	}
-	return 2*power - 7, 1 << power
+	shift := bits.Len(uint(size-1)) - 3
+	steps := (size-1)>>shift + 1
+	return 4*shift + steps - 16, steps << shift
 }
 
 // New returns a block of at least size bytes, up to 1 GiB, whose contents are arbitrary.

@@ -18,7 +18,7 @@ type Heap struct {
 
 const (
 	smallHeap  = 4 << 20
-	regionSize = 8 << 20
+	regionSize = 4 << 20
 	cacheLine  = 64
 )
 
