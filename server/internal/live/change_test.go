@@ -77,7 +77,9 @@ func TestOfSavesOnOneVersionOneWins(t *testing.T) {
 			var saving sync.WaitGroup
 			errs := make([]error, 8)
 			for i := range errs {
-				saving.Go(func() { _, errs[i] = r.Save(t.Context(), "main", Change{Source: sketch(eventClock, nthA(i+2)), Base: &base}) })
+				saving.Go(func() {
+					_, errs[i] = r.Save(t.Context(), "main", Change{Source: sketch(eventClock, nthA(i+2)), Base: &base})
+				})
 			}
 			saving.Wait()
 			outcomes := map[string]int{}
