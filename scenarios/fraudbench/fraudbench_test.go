@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/portent-cep/portent/internal/replay"
+	"github.com/portent-cep/portent/scenarios/internal/payments"
 )
 
 var (
@@ -37,7 +38,7 @@ func BenchmarkFraudRun(b *testing.B) {
 	input := *benchInput
 	if input == "" {
 		input = filepath.Join(b.TempDir(), "transactions.jsonl")
-		if err := (workload{events: *benchEvents, cards: *benchCards, seed: 1}).writeFile(input); err != nil {
+		if err := (payments.Workload{Events: *benchEvents, Cards: *benchCards, Seed: 1}).WriteFile(input); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -54,28 +55,28 @@ func BenchmarkFraudRun(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed())/float64(events), "ns/event")
 }
 
-func generate(t *testing.T, w workload) []byte {
+func generate(t *testing.T, w payments.Workload) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	if err := w.write(&out); err != nil {
+	if err := w.Write(&out); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
 }
 
 func TestTheSeedDecidesTheData(t *testing.T) {
-	first := generate(t, workload{events: 100, cards: 10, seed: 1})
-	if !bytes.Equal(first, generate(t, workload{events: 100, cards: 10, seed: 1})) {
+	first := generate(t, payments.Workload{Events: 100, Cards: 10, Seed: 1})
+	if !bytes.Equal(first, generate(t, payments.Workload{Events: 100, Cards: 10, Seed: 1})) {
 		t.Error("one seed gave two streams")
 	}
-	if bytes.Equal(first, generate(t, workload{events: 100, cards: 10, seed: 2})) {
+	if bytes.Equal(first, generate(t, payments.Workload{Events: 100, Cards: 10, Seed: 2})) {
 		t.Error("two seeds gave one stream")
 	}
 }
 
 func TestTheDataHasTheStatedShape(t *testing.T) {
-	const events, cards = 40_000, 400
-	decoder := json.NewDecoder(bytes.NewReader(generate(t, workload{events: events, cards: cards, seed: 1})))
+	const events, cards, countries = 40_000, 400, 36
+	decoder := json.NewDecoder(bytes.NewReader(generate(t, payments.Workload{Events: events, Cards: cards, Seed: 1})))
 	decoder.DisallowUnknownFields() // The baseline must decode every field.
 	uses, homes, ids, abroad := map[string]int{}, map[int]bool{}, map[string]bool{}, 0
 	for i := int64(0); decoder.More(); i++ {
@@ -83,7 +84,7 @@ func TestTheDataHasTheStatedShape(t *testing.T) {
 		if err := decoder.Decode(&got); err != nil {
 			t.Fatal(err)
 		}
-		if got.OccurrenceTime != start.UnixMilli()+3*i || len(got.CardPAN) != 32 || len(got.TransactionID) != 32 || got.AmountEUR <= 0 {
+		if got.OccurrenceTime != (payments.Workload{}).Time(0).UnixMilli()+3*i || len(got.CardPAN) != 32 || len(got.TransactionID) != 32 || got.AmountEUR <= 0 {
 			t.Fatalf("transaction %d is %+v", i, got)
 		}
 		uses[got.CardPAN]++
@@ -92,7 +93,7 @@ func TestTheDataHasTheStatedShape(t *testing.T) {
 			abroad++
 		}
 	}
-	if len(ids) != events || len(uses) != cards || len(homes) != len(countries) {
+	if len(ids) != events || len(uses) != cards || len(homes) != countries {
 		t.Errorf("%d transactions from %d cards of %d countries", len(ids), len(uses), len(homes))
 	}
 	if abroad < 160 || abroad > 240 {
@@ -106,7 +107,7 @@ func TestTheDataHasTheStatedShape(t *testing.T) {
 }
 
 func TestTargetsJudgeTheMedianRound(t *testing.T) {
-	r := results{config: config{workload: workload{cards: 1000}}, heldBytes: 500_000, openCards: 500}
+	r := results{config: config{Workload: payments.Workload{Cards: 1000}}, heldBytes: 500_000, openCards: 500}
 	for _, cost := range []time.Duration{90, 30, 20} {
 		r.rounds = append(r.rounds, round{
 			decode: usage{cpu: 100}, standard: usage{cpu: cost}, wide: usage{cpu: 45},
@@ -126,7 +127,7 @@ func TestTargetsJudgeTheMedianRound(t *testing.T) {
 
 func TestASmallBenchmarkRunsThrough(t *testing.T) {
 	keep := t.TempDir()
-	r, err := measure(config{workload: workload{events: 3000, cards: 200, seed: 1}, repeats: 2, keep: keep}, io.Discard)
+	r, err := measure(config{Workload: payments.Workload{Events: 3000, Cards: 200, Seed: 1}, repeats: 2, keep: keep}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,7 +156,7 @@ func TestAnUnsoundRunIsNotMeasured(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		b := bench{output: filepath.Join(dir, "derived.jsonl")}
-		b.events, b.portent = 10, filepath.Join(dir, "portent")
+		b.Events, b.portent = 10, filepath.Join(dir, "portent")
 		if err := os.WriteFile(b.portent, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
 			t.Fatal(err)
 		}

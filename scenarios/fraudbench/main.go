@@ -11,10 +11,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+
+	"github.com/portent-cep/portent/scenarios/internal/payments"
 )
 
 type config struct {
-	workload
+	payments.Workload
 	repeats int
 	// Each of these paths may be empty.
 	network, portent, keep string
@@ -22,15 +24,15 @@ type config struct {
 
 func main() {
 	var c config
-	flag.IntVar(&c.events, "events", 2_000_000, "transactions in each run")
-	flag.IntVar(&c.cards, "cards", 100_000, "cards; a second file has ten times as many")
-	flag.Uint64Var(&c.seed, "seed", 1, "seed of the generator")
+	flag.IntVar(&c.Events, "events", 2_000_000, "transactions in each run")
+	flag.IntVar(&c.Cards, "cards", 100_000, "cards; a second file has ten times as many")
+	flag.Uint64Var(&c.Seed, "seed", 1, "seed of the generator")
 	flag.IntVar(&c.repeats, "repeats", 5, "rounds of measurement")
 	flag.StringVar(&c.network, "network", "", "rule `file` (default: the repository's rules/fraud.json)")
 	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
 	flag.StringVar(&c.keep, "keep", "", "leave the generated files and the binary in this `directory`")
 	flag.Parse()
-	if flag.NArg() > 0 || min(c.events, c.cards, c.repeats) < 1 {
+	if flag.NArg() > 0 || min(c.Events, c.Cards, c.repeats) < 1 {
 		fmt.Fprintln(os.Stderr, "fraudbench takes only flags, and -events, -cards and -repeats must be at least 1")
 		os.Exit(2)
 	}

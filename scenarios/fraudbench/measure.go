@@ -102,12 +102,12 @@ func prepare(c config, dir string) (*bench, error) {
 			return nil, err
 		}
 	}
-	if err := b.writeFile(b.input); err != nil {
+	if err := b.WriteFile(b.input); err != nil {
 		return nil, err
 	}
-	wide := b.workload
-	wide.cards *= 10
-	return b, wide.writeFile(b.wideInput)
+	wide := b.Workload
+	wide.Cards *= 10
+	return b, wide.WriteFile(b.wideInput)
 }
 
 func goTool(args ...string) (string, error) {

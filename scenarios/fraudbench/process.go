@@ -62,11 +62,11 @@ func (b *bench) run(input string, cores int) (cost usage, summary string, err er
 		return usage{}, "", fmt.Errorf("%s: a rule did not do all its work:\n%.2000s", cmd, &messages)
 	}
 	for line := range strings.Lines(messages.String()) {
-		if strings.HasPrefix(line, strconv.Itoa(b.events)+" event") && strings.Contains(line, " read, 0 refused, 0 late,") {
+		if strings.HasPrefix(line, strconv.Itoa(b.Events)+" event") && strings.Contains(line, " read, 0 refused, 0 late,") {
 			return cost, strings.TrimSpace(line), nil
 		}
 	}
-	return usage{}, "", fmt.Errorf("%s did not handle all %d events:\n%.2000s", cmd, b.events, &messages)
+	return usage{}, "", fmt.Errorf("%s did not handle all %d events:\n%.2000s", cmd, b.Events, &messages)
 }
 
 // verify demands the same bytes from every shard count. It also warms the page cache.

@@ -58,9 +58,9 @@ func (r *results) print(out io.Writer) {
 	const megabyte = 1e6
 	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	defer w.Flush()
-	fmt.Fprintf(w, "%s, %s/%s, %d cores; %s; seed %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.network, r.seed)
-	fmt.Fprintf(w, "%d cards, %.0f MB: %s\n", r.cards, float64(r.inputBytes)/megabyte, r.summary)
-	fmt.Fprintf(w, "%d cards: %s\n", 10*r.cards, r.wideSummary)
+	fmt.Fprintf(w, "%s, %s/%s, %d cores; %s; seed %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.network, r.Seed)
+	fmt.Fprintf(w, "%d cards, %.0f MB: %s\n", r.Cards, float64(r.inputBytes)/megabyte, r.summary)
+	fmt.Fprintf(w, "%d cards: %s\n", 10*r.Cards, r.wideSummary)
 	fmt.Fprintf(w, "The output is the same with 1, 2 and 4 shards. Figures are the median (least to most) of %d rounds.\n", len(r.rounds))
 
 	fmt.Fprintln(w, "\nMeasured\tCPU ns an event\tWall seconds")
@@ -84,7 +84,7 @@ func (r *results) print(out io.Writer) {
 }
 
 func (r *results) printRow(w io.Writer, name string, pick func(round) usage) {
-	cpu := r.over(func(round round) float64 { return float64(pick(round).cpu) / float64(r.events) })
+	cpu := r.over(func(round round) float64 { return float64(pick(round).cpu) / float64(r.Events) })
 	wall := r.over(func(round round) float64 { return pick(round).wall.Seconds() })
 	fmt.Fprintf(w, "%s\t%s\t%s\n", name, cpu.format(0), wall.format(2))
 }

@@ -1,9 +1,8 @@
-//go:build unix
-
-package main
+// Package payments generates card transactions for the fraud rules.
+package payments
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 )
 
 const (
-	spacing     = 3 * time.Millisecond
 	abroadOneIn = 200
 	onlineOneIn = 10
 	badCVVOneIn = 25
@@ -32,11 +30,21 @@ var countries = []int{
 	61, 81, 90, 351, 352, 353, 354, 356, 357, 358, 359, 370, 371, 372, 385, 386, 420, 421,
 }
 
-// workload describes a stream of transactions. Equal workloads give equal bytes.
-type workload struct {
-	events, cards int
-	seed          uint64
+// Workload describes a stream of transactions. Equal workloads give equal bytes.
+type Workload struct {
+	Events, Cards int
+	Seed          uint64
+	// Spacing lies between the times of two transactions. Zero is 3 ms.
+	Spacing time.Duration
 }
+
+func (w Workload) spacing() time.Duration { return cmp.Or(w.Spacing, 3*time.Millisecond) }
+
+// Time returns that of a transaction, counted from 0.
+func (w Workload) Time(index int) time.Time { return start.Add(time.Duration(index) * w.spacing()) }
+
+// Index is the inverse of Time.
+func (w Workload) Index(t time.Time) int { return int(t.Sub(start) / w.spacing()) }
 
 type card struct {
 	pan [2]uint64
@@ -46,9 +54,9 @@ type card struct {
 }
 
 // card computes a card from its number, so that a million of them take no memory.
-func (w workload) card(number uint64) card {
+func (w Workload) card(number uint64) card {
 	// The multiplier spreads neighbouring numbers over the generator's states.
-	random := rand.New(rand.NewPCG(w.seed, (number+1)*0x9e3779b97f4a7c15))
+	random := rand.New(rand.NewPCG(w.Seed, (number+1)*0x9e3779b97f4a7c15))
 	return card{
 		pan:     [2]uint64{random.Uint64(), random.Uint64()},
 		home:    random.IntN(len(countries)),
@@ -59,12 +67,23 @@ func (w workload) card(number uint64) card {
 const lineFormat = `{"Name":"Transaction","OccurrenceTime":%d,"transaction_id":"%016x%016x","is_cnp":%d,"amount_eur":%.2f,` +
 	`"card_pan":"%016x%016x","card_exp_date":%d,"card_country":%d,"acquirer_country":%d,"terminal_id":"%d","cvv_validation":%d}` + "\n"
 
-// write writes the transactions as JSON Lines.
-func (w workload) write(out io.Writer) error {
-	random := rand.New(rand.NewPCG(w.seed, 0))
-	buffered := bufio.NewWriterSize(out, 1<<20)
-	for i := range w.events {
-		c := w.card(random.Uint64N(uint64(w.cards)))
+// Stream gives a workload's transactions in order, and goes on past its Events.
+type Stream struct {
+	workload Workload
+	random   *rand.Rand
+	next     int
+}
+
+// Stream starts at the first transaction.
+func (w Workload) Stream() *Stream {
+	return &Stream{workload: w, random: rand.New(rand.NewPCG(w.Seed, 0))}
+}
+
+// Append appends the next transactions as JSON Lines.
+func (s *Stream) Append(text []byte, count int) []byte {
+	w, random := s.workload, s.random
+	for range count {
+		c := w.card(random.Uint64N(uint64(w.Cards)))
 		where, online, cvv := c.home, 0, 16
 		if random.IntN(abroadOneIn) == 0 {
 			where = (c.home + 1 + random.IntN(len(countries)-1)) % len(countries)
@@ -77,18 +96,30 @@ func (w workload) write(out io.Writer) error {
 		}
 		// Log-normal, with a median of 25 euros and one in a hundred over 300.
 		amount := 0.01 + 25*math.Exp(1.1*random.NormFloat64())
-		at := start.Add(time.Duration(i) * spacing)
-		fmt.Fprintf(buffered, lineFormat, at.UnixMilli(), random.Uint64(), random.Uint64(), online, amount,
+		text = fmt.Appendf(text, lineFormat, w.Time(s.next).UnixMilli(), random.Uint64(), random.Uint64(), online, amount,
 			c.pan[0], c.pan[1], c.expires.UnixMilli(), countries[c.home], countries[where], random.IntN(terminals), cvv)
+		s.next++
 	}
-	return buffered.Flush()
+	return text
 }
 
-func (w workload) writeFile(path string) error {
+// Write writes the transactions as JSON Lines.
+func (w Workload) Write(out io.Writer) (err error) {
+	const step = 4096
+	var text []byte
+	for stream, left := w.Stream(), w.Events; left > 0 && err == nil; left -= step {
+		text = stream.Append(text[:0], min(left, step))
+		_, err = out.Write(text)
+	}
+	return err
+}
+
+// WriteFile is Write to a new file.
+func (w Workload) WriteFile(path string) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	// Without the sync, the kernel would write the file out during the measurements.
-	return errors.Join(w.write(file), file.Sync(), file.Close())
+	return errors.Join(w.Write(file), file.Sync(), file.Close())
 }
