@@ -16,25 +16,26 @@ func (n *Network) Cursor() int64 {
 // Derived answers a query, whose Through it sets, with all that has been derived so far.
 // A page has no events only if no more match.
 func (n *Network) Derived(ctx context.Context, q store.Query) (store.Page, error) {
-	var missed int64
+	page := store.Page{Next: q.After}
 	for {
 		tail, last := n.feed.latest()
-		if q.After > last {
-			return store.Page{}, ErrCursorAhead
-		}
 		beforeTail := last - int64(len(tail))
-		if q.After >= beforeTail {
-			page := search(tail[q.After-beforeTail:], q)
-			page.Missed = missed
+		switch {
+		case page.Next > last:
+			return store.Page{}, ErrCursorAhead
+		case page.Next >= beforeTail:
+			search(tail[page.Next-beforeTail:], q, &page)
+			return page, nil
+		case len(page.Events) > 0:
 			return page, nil
 		}
 		_, stored := n.feed.progress()
-		q.Through = stored.Cursor
-		page, err := n.store.Derived(ctx, q)
-		if page.Missed += missed; err != nil || len(page.Events) > 0 {
-			return page, err
+		q.After, q.Through = page.Next, stored.Cursor
+		older, err := n.store.Derived(ctx, q)
+		if err != nil {
+			return store.Page{}, err
 		}
-		q.After, missed = page.Next, page.Missed
+		page.Events, page.Next, page.Missed = older.Events, older.Next, page.Missed+older.Missed
 	}
 }
 
@@ -63,8 +64,8 @@ func (f *feed) latest() (tail []store.Derived, last int64) {
 	return f.tail, f.reached.Cursor
 }
 
-func search(events []store.Derived, q store.Query) store.Page {
-	page := store.Page{Next: q.After}
+// search adds to a page, up to the query's limit.
+func search(events []store.Derived, q store.Query, page *store.Page) {
 	for i := 0; i < len(events) && len(page.Events) < q.Limit; i++ {
 		e := &events[i]
 		page.Next = e.Cursor
@@ -72,5 +73,4 @@ func search(events []store.Derived, q store.Query) store.Page {
 			page.Events = append(page.Events, *e)
 		}
 	}
-	return page
 }
