@@ -25,7 +25,8 @@ linters:
             - "**/contexts/*.go"
             - "**/agents/*.go"
             - "**/engine/*.go"
-            - "**/internal/{agent,codec,document,event,expression,mem,model,spelling,window,wire}/*.go"
+            - "**/engine/internal/plan/*.go"
+            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,spelling,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: os, desc: the engine does no I/O }
@@ -36,6 +37,8 @@ linters:
             - { pkg: crypto/rand, desc: the engine is a function of its input }
             - { pkg: github.com/portent-cep/portent/internal/source, desc: the engine does no I/O }
             - { pkg: github.com/portent-cep/portent/internal/replay, desc: the engine does no I/O }
+            - { pkg: github.com/portent-cep/portent/internal/adapter, desc: the engine does no I/O }
+            - { pkg: github.com/portent-cep/portent/server, desc: the engine does no I/O }
             - { pkg: github.com/portent-cep/portent/scenarios, desc: the engine knows no use case }
             - { pkg: github.com/portent-cep/portent/rules, desc: the engine knows no use case }
         below-contexts-and-agents:
@@ -43,7 +46,7 @@ linters:
             - "**/epn/*.go"
             - "**/contexts/*.go"
             - "**/agents/*.go"
-            - "**/internal/{agent,codec,document,event,expression,mem,model,source,spelling,window,wire}/*.go"
+            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/portent-cep/portent/engine, desc: imports run one way }
@@ -53,6 +56,11 @@ linters:
           files: ["**/engine/*.go", "!$test"]
           deny:
             - { pkg: github.com/portent-cep/portent/agents, desc: the kinds of agent are passed in }
+        server:
+          files: ["**/server/**/*.go", "**/server/*.go", "**/internal/{adapter,replay}/**", "!$test"]
+          deny:
+            - { pkg: github.com/portent-cep/portent/agents, desc: the kinds of agent are passed in }
+            - { pkg: github.com/portent-cep/portent/scenarios, desc: imports run one way }
   exclusions:
     presets: [std-error-handling]
 

@@ -41,7 +41,8 @@ type chunk struct {
 
 // class is the blocks of one size that are free: some that were used, and the last few of a chunk.
 type class struct {
-	free []Ref
+	// free is the first of a list, in which each block begins with the Ref of the next.
+	free Ref
 	next Ref
 	left int
 }
@@ -71,9 +72,8 @@ func (a *Arena) New(size int) Ref {
 		return a.addChunk(make([]byte, rounded), rounded, 0)
 	}
 	c := &a.classes[number]
-	if last := len(c.free) - 1; last >= 0 {
-		ref := c.free[last]
-		c.free = c.free[:last]
+	if ref := c.free; ref != 0 {
+		c.free = *At[Ref](a.Bytes(ref), 0)
 		return ref
 	}
 	if c.left == 0 {
@@ -102,7 +102,7 @@ func (a *Arena) addChunk(memory []byte, size, class int) Ref {
 	return Ref(len(a.chunks)-1) << offsetBits
 }
 
-// Bytes returns a block. It stays where it is until it is freed, and is then empty or another's.
+// Bytes returns a block. It stays where it is until it is freed, and is then empty or arbitrary.
 func (a *Arena) Bytes(ref Ref) []byte {
 	c := &a.chunks[ref>>offsetBits]
 	return (*[1 << 30]byte)(unsafe.Add(c.start, ref%FirstRef*grain))[:c.size:c.size]
@@ -129,5 +129,6 @@ func (a *Arena) Free(ref Ref) {
 		*c, a.vacant = chunk{start: unsafe.Pointer(&nothing)}, append(a.vacant, ref)
 		return
 	}
-	a.classes[c.class].free = append(a.classes[c.class].free, ref)
+	class := &a.classes[c.class]
+	*At[Ref](a.Bytes(ref), 0), class.free = class.free, ref
 }

@@ -20,70 +20,87 @@ type Component struct {
 // Components groups rules by what they feed each other. A component comes after
 // all that it reads from.
 func Components(rules []*Rule) []*Component {
-	s := componentSearch{derivers: map[*event.Type][]*Rule{}, order: map[*Rule]int{}, done: map[*Rule]*Component{}}
-	for _, r := range rules {
-		for _, d := range r.Derivations {
-			s.derivers[d.Type] = append(s.derivers[d.Type], r)
+	types := map[*event.Type]*vertex{}
+	vertexOf := func(t *event.Type) *vertex {
+		if types[t] == nil {
+			types[t] = &vertex{}
 		}
+		return types[t]
 	}
+	var roots []*vertex
 	for _, r := range rules {
-		if s.order[r] == 0 {
-			s.visit(r)
+		v := &vertex{rule: r}
+		for _, t := range r.Inputs() {
+			v.sources = append(v.sources, vertexOf(t))
+		}
+		for _, d := range r.Derivations {
+			derived := vertexOf(d.Type)
+			derived.sources = append(derived.sources, v)
+		}
+		roots = append(roots, v)
+	}
+	var s componentSearch
+	for _, v := range roots {
+		if v.order == 0 {
+			s.visit(v)
 		}
 	}
 	return s.found
 }
 
-// componentSearch is Tarjan's algorithm, walking from each rule to those that feed it.
+// vertex is a rule, whose sources are the types that it reads, or a type, whose
+// sources are the rules that derive it.
+type vertex struct {
+	rule    *Rule
+	sources []*vertex
+	order   int
+	// Once done, above is the least level of a rule that is fed from here.
+	done  bool
+	above int
+}
+
+// componentSearch is Tarjan's algorithm.
 type componentSearch struct {
-	derivers map[*event.Type][]*Rule
-	order    map[*Rule]int
-	stack    []*Rule
-	done     map[*Rule]*Component
-	found    []*Component
+	visited int
+	stack   []*vertex
+	found   []*Component
 }
 
-func (s *componentSearch) sources(r *Rule) []*Rule {
-	var sources []*Rule
-	for _, t := range r.Inputs() {
-		sources = append(sources, s.derivers[t]...)
-	}
-	return sources
-}
-
-// visit returns the order of the earliest unfinished rule that r reaches.
-func (s *componentSearch) visit(r *Rule) int {
-	s.order[r] = len(s.order) + 1
-	earliest, height := s.order[r], len(s.stack)
-	s.stack = append(s.stack, r)
-	for _, source := range s.sources(r) {
-		if s.order[source] == 0 {
+// visit returns the order of the earliest unfinished vertex that v reaches.
+func (s *componentSearch) visit(v *vertex) int {
+	s.visited++
+	v.order = s.visited
+	earliest, height := v.order, len(s.stack)
+	s.stack = append(s.stack, v)
+	for _, source := range v.sources {
+		if source.order == 0 {
 			earliest = min(earliest, s.visit(source))
-		} else if s.done[source] == nil {
-			earliest = min(earliest, s.order[source])
+		} else if !source.done {
+			earliest = min(earliest, source.order)
 		}
 	}
-	if earliest == s.order[r] {
-		s.finish(slices.Clone(s.stack[height:]))
+	if earliest == v.order {
+		s.finish(s.stack[height:])
 		s.stack = s.stack[:height]
 	}
 	return earliest
 }
 
-func (s *componentSearch) finish(rules []*Rule) {
-	slices.SortFunc(rules, func(a, b *Rule) int { return a.Index - b.Index })
-	c := &Component{Rules: rules}
-	for _, r := range rules {
-		for _, source := range s.sources(r) {
-			if upstream := s.done[source]; upstream != nil {
-				c.Level = max(c.Level, upstream.Level+1)
-			} else {
-				c.Loop = true
-			}
+func (s *componentSearch) finish(members []*vertex) {
+	c := &Component{Loop: len(members) > 1}
+	for _, v := range members {
+		if v.rule != nil {
+			c.Rules = append(c.Rules, v.rule)
+		}
+		for _, source := range v.sources {
+			c.Level = max(c.Level, source.above)
 		}
 	}
-	for _, r := range rules {
-		s.done[r] = c
+	for _, v := range members {
+		v.done, v.above = true, c.Level+min(len(c.Rules), 1)
 	}
-	s.found = append(s.found, c)
+	if len(c.Rules) > 0 {
+		slices.SortFunc(c.Rules, func(a, b *Rule) int { return a.Index - b.Index })
+		s.found = append(s.found, c)
+	}
 }
