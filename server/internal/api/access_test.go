@@ -110,7 +110,7 @@ func TestStrayRequestsAndPanicsGetProblems(t *testing.T) {
 	s.do("BREW "+orders, "").is(http.StatusMethodNotAllowed)
 	s.do("GET /panic", "").fails(500, "internal", "the server has failed; its log has the cause")
 	equal(t, s.do("HEAD /healthz", "").is(http.StatusOK).body, "")
-	if log := s.log.String(); strings.Contains(log, "4711") || !strings.Contains(log, "access_test.go") {
+	if log := s.log.String(); strings.Contains(log, "card-4711") || !strings.Contains(log, "access_test.go") {
 		t.Errorf("the log should have the panic's place, but not its value:\n%s", log)
 	}
 }

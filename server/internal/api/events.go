@@ -117,8 +117,12 @@ func getDerived(w http.ResponseWriter, c *call, n *live.Network) error {
 	return nil
 }
 
-// maxRefusals bounds a page to about 64 MiB, since a record may have 64 KiB; defaultRefusals makes that rare.
-const maxRefusals, defaultRefusals = 1000, 100
+// A page of refusals is shorter than others, since a record may have 64 KiB.
+const (
+	defaultRefusals = 100
+	maxRefusals     = 1000
+	maxRefusalBytes = 8 << 20
+)
 
 func getRefusals(w http.ResponseWriter, c *call, n *live.Network) error {
 	next, limit := c.number("after", 0, 0), min(c.number("limit", 1, defaultRefusals), maxRefusals)
@@ -132,9 +136,11 @@ func getRefusals(w http.ResponseWriter, c *call, n *live.Network) error {
 	if err != nil {
 		return err
 	}
-	refusals := []refusal{}
+	refusals, size := []refusal{}, 0
 	for _, r := range found {
-		refusals, next = append(refusals, newRefusal(r)), r.Cursor
+		if refusals, next, size = append(refusals, newRefusal(r)), r.Cursor, size+len(r.Record); size > maxRefusalBytes {
+			break
+		}
 	}
 	return web.JSON(w, http.StatusOK, map[string]any{"refusals": refusals, "next": next})
 }

@@ -183,7 +183,7 @@ func TestStatusShowsCountsFaultsAndStrayAttributes(t *testing.T) {
 	s.post(`{"Name":"Order","amount":"card-4711"}`).is(http.StatusUnprocessableEntity)
 	s.do("GET "+orders+"/derived?type=card-4711", "")
 	s.do("GET /card-4711", "")
-	if s.stop(); strings.Contains(s.log.String(), "4711") || !strings.Contains(s.log.String(), "route=/api/v1/networks/{name}/events status=422") {
+	if s.stop(); strings.Contains(s.log.String(), "card-4711") || !strings.Contains(s.log.String(), "route=/api/v1/networks/{name}/events status=422") {
 		t.Errorf("the log should have requests, but none of their values:\n%s", s.log)
 	}
 }

@@ -56,7 +56,7 @@ func TestAHalfMadeMatchSurvivesEveryHarmlessSave(t *testing.T) {
 	s.do("PUT "+orders, string(must(json.MarshalIndent(tree, "", "\t")))).is(http.StatusOK).has(kept)
 	s.do("PUT "+orders, ordersRules("> 100", "> 500")).has(`{"version": 3, "rules": [{"fate": "reset"}, {"fate": "kept"}]}`)
 
-	s.do("PUT "+orders, ordersRules("Order.amount >", "Order.amuont >", `"Absence"`, `"Absense"`)).
+	s.do("PUT "+orders, ordersRules("Order.amount >", "Order.amuont >", `"Absence"`, `"Missing"`)).
 		fails(422, "faulty-rules", "the network has errors").has(`{"problems": [
 			{"severity": "error", "line": 12, "column": 67, "endColumn": 73, "path": "$.epn.epas[0].inputEvents[0].filterExpression",
 			 "message": "Order has no attribute \"amuont\"; did you mean \"amount\"?"},

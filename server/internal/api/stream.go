@@ -140,6 +140,11 @@ func ifStalled(err error) error {
 func (s *session) send(ctx context.Context, q store.Query) error {
 	for {
 		page, err := s.network.Follow(ctx, q)
+		if errors.Is(err, context.Canceled) {
+			if page, err = s.network.Derived(ctx, q); len(page.Events) == 0 {
+				return err
+			}
+		}
 		switch {
 		case errors.Is(err, live.ErrClosing) || errors.Is(err, store.ErrNotFound):
 			return live.ErrClosing

@@ -64,7 +64,7 @@ func parse(text []byte) *node {
 			n.text = token.String()
 		case json.Delim:
 			for decoder.More() {
-				var name json.Token = ""
+				name := json.Token("")
 				if token == '{' {
 					name, _ = decoder.Token()
 				}

@@ -67,7 +67,7 @@ func openBody(r *http.Request, limit int64) (in io.Reader, length int64, err err
 		return in, r.ContentLength, nil
 	case "gzip", "x-gzip":
 		unpacked, err := gzip.NewReader(in)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return http.NoBody, 0, nil
 		}
 		return http.MaxBytesReader(nil, unpacked, limit), -1, err
