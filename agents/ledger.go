@@ -75,7 +75,7 @@ func (l *ledger) add(state *mem.Ref, e *event.Event, operands uint32, notes []fl
 		}
 	}
 	body := l.pack(e, operands, notes)
-	size := uint32(len(body)) + rowOverhead
+	size := rowSize(body)
 	switch {
 	case p == nil:
 		p = l.create(state, size)
@@ -192,7 +192,7 @@ func (l *ledger) loadRows(r *wire.Reader) (state mem.Ref) {
 			r.Require(l.shapes[operand] == kept)
 		}
 		body := l.pack(kept.load(r), uint32(operands), notes)
-		if size := uint32(len(body)) + rowOverhead; int(p.head().end+size) > len(p) {
+		if size := rowSize(body); int(p.head().end+size) > len(p) {
 			p = l.move(&state, p, size)
 		}
 		if !r.Require(p != nil) {

@@ -14,8 +14,9 @@ import (
 //
 // A row, named by its offset, is one event, however many operands it waits in:
 //
-//	operands (4 bytes) | size (4) | notes | attributes | size again, to walk backwards (4)
+//	operands (4 bytes) | size (4) | notes | attributes | size again, to walk backwards (1)
 //
+// A long row ends in its size (4) and a zero.
 // A row that waits in no operand is dead, and is left behind when the page moves.
 type page []byte
 
@@ -33,8 +34,18 @@ const (
 	pageHeadSize = 8
 	listSize     = 12
 	rowHeadSize  = 8
-	rowOverhead  = rowHeadSize + 4
+	// rowOverhead is that of a short row.
+	rowOverhead = rowHeadSize + 1
+	maxShortRow = math.MaxUint8
 )
+
+func rowSize(body []byte) uint32 {
+	size := uint32(len(body)) + rowOverhead
+	if size > maxShortRow {
+		size += 4
+	}
+	return size
+}
 
 func (p page) head() *pageHead { return mem.At[pageHead](p, 0) }
 
@@ -44,9 +55,20 @@ func (p page) operands(row uint32) uint32 { return mem.At[rowHead](p, row).opera
 
 func (p page) after(row uint32) uint32 { return row + mem.At[rowHead](p, row).size }
 
-func (p page) before(row uint32) uint32 { return row - *mem.At[uint32](p, row-4) }
+func (p page) before(row uint32) uint32 {
+	if size := p[row-1]; size != 0 {
+		return row - uint32(size)
+	}
+	return row - *mem.At[uint32](p, row-5)
+}
 
-func (p page) body(row uint32) []byte { return p[row+rowHeadSize : p.after(row)-4] }
+func (p page) body(row uint32) []byte {
+	end := p.after(row) - 1
+	if p[end] == 0 {
+		end -= 4
+	}
+	return p[row+rowHeadSize : end]
+}
 
 func (p page) note(row uint32, i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(p.body(row)[8*i:]))
@@ -80,10 +102,13 @@ func (p page) newest(operand int, n uint32, yield func(row uint32)) {
 
 // append adds a row, for which there is room.
 func (p page) append(operands uint32, body []byte) (row uint32) {
-	head, size := p.head(), uint32(len(body))+rowOverhead
+	head, size := p.head(), rowSize(body)
 	row = head.end
 	head.end += size
-	*mem.At[rowHead](p, row), *mem.At[uint32](p, row+size-4) = rowHead{operands, size}, size
+	*mem.At[rowHead](p, row), p[head.end-1] = rowHead{operands, size}, byte(size)
+	if size > maxShortRow {
+		*mem.At[uint32](p, head.end-5), p[head.end-1] = size, 0
+	}
 	copy(p[row+rowHeadSize:], body)
 	for ; operands != 0; operands &= operands - 1 {
 		list := p.list(bits.TrailingZeros32(operands))

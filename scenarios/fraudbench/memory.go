@@ -44,8 +44,8 @@ func weigh(networkPath, inputPath string) (bytes int64, cards int, err error) {
 	return bytes, openCards(e.Stats()), nil
 }
 
-// openCards errs low, so that the bytes for each err high. Keys alone would count
-// the countries too, and a card once for each group of rules that holds it.
+// openCards is the most windows of any one rule. It errs low, so that the bytes for
+// each err high: a card may be open in another rule only.
 func openCards(stats engine.Stats) int {
 	windows := 0
 	for _, rule := range stats.Rules {
