@@ -72,6 +72,6 @@ func newRootCommand() *cobra.Command {
 			return usageError(errors.New("name a command, such as run or check"))
 		},
 	}
-	root.AddCommand(newRunCommand(), newCheckCommand(), newSchemaCommand(), newServeCommand(), newTokenCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newSchemaCommand(), newServeCommand(), newTokenCommand(), newBackupCommand())
 	return root
 }

@@ -11,11 +11,20 @@ import (
 )
 
 // Backup copies the folder to a new or empty one, which a server can then use as its own. A server may be
-// running meanwhile. copyStore writes a consistent copy of the SQLite store to a new file; it is nil with PostgreSQL.
+// running meanwhile. copyStore writes a consistent copy of the SQLite store to a new file; nil leaves the store out.
 //
 // The order makes the parts fit. Pruning is held off first, so the oldest snapshots stay, and they are not
 // past the store. The store is copied next, then the snapshots, and last the journal, which is ahead of both.
 func (f *Folder) Backup(to string, copyStore func(path string) error) error {
+	return f.backUp(to, storeFile, copyStore)
+}
+
+// BackupWithDump is Backup for a store in PostgreSQL, which dump writes to a new file.
+func (f *Folder) BackupWithDump(to string, dump func(path string) error) error {
+	return f.backUp(to, dumpFile, dump)
+}
+
+func (f *Folder) backUp(to, storeName string, copyStore func(path string) error) error {
 	lock, err := f.files.Lock(f.join(backupLock), disk.AwaitExclusive)
 	if err != nil {
 		return err
@@ -26,7 +35,7 @@ func (f *Folder) Backup(to string, copyStore func(path string) error) error {
 	if err := backup.beginBackup(); err != nil {
 		return err
 	}
-	if err = f.copyTo(backup, copyStore); err == nil {
+	if err = f.copyTo(backup, backup.join(storeName), copyStore); err == nil {
 		err = f.move(backup.join(unfinishedFile), backup.join(formatFile))
 	}
 	if err != nil {
@@ -56,17 +65,17 @@ func (f *Folder) beginBackup() error {
 	return f.files.SyncDir(f.path)
 }
 
-func (f *Folder) copyTo(backup *Folder, copyStore func(path string) error) error {
+func (f *Folder) copyTo(backup *Folder, storePath string, copyStore func(path string) error) error {
 	// The store's copy may know a network that is made, or one that is removed, while it is taken.
 	liveBefore, retiredBefore, err := f.Networks()
 	if err != nil {
 		return err
 	}
 	if copyStore != nil {
-		if err := copyStore(backup.StorePath()); err != nil {
+		if err := copyStore(storePath); err != nil {
 			return err
 		}
-		if err := backup.syncStore(); err != nil {
+		if err := backup.syncFile(storePath); err != nil {
 			return err
 		}
 	}
@@ -87,8 +96,8 @@ func (f *Folder) copyTo(backup *Folder, copyStore func(path string) error) error
 	return f.files.SyncDir(backup.path)
 }
 
-func (f *Folder) syncStore() error {
-	file, err := f.files.Open(f.StorePath(), os.O_RDWR)
+func (f *Folder) syncFile(path string) error {
+	file, err := f.files.Open(path, os.O_RDWR)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@
 //	server.lock               locked by the running server
 //	backup.lock               locked by a backup, to hold off pruning
 //	store.db                  the SQLite store, beside its -wal and -shm files
+//	store.dump                in a backup, pg_dump's archive of a store in PostgreSQL
 //	networks/ID/name          the network's name and a newline; renamed to "retired" when it is deleted
 //	networks/ID/journal/      see package journal
 //	networks/ID/snapshots/    the state after an entry, named by its position in 20 digits and ".snapshot"
@@ -41,6 +42,7 @@ const (
 	serverLock     = "server.lock"
 	backupLock     = "backup.lock"
 	storeFile      = "store.db"
+	dumpFile       = "store.dump"
 	networksDir    = "networks"
 )
 

@@ -72,6 +72,13 @@ func (s *Store) Claim(ctx context.Context, folderID string) error {
 	return err
 }
 
+// Owner returns the id of the data folder that has claimed the store, or "".
+func (s *Store) Owner(ctx context.Context) (string, error) {
+	var owner sql.NullString
+	err := s.readers.QueryRowContext(ctx, `SELECT folder FROM store`).Scan(&owner)
+	return owner.String, err
+}
+
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
 	var rows int
