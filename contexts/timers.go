@@ -190,6 +190,7 @@ func (p *paneTimers) Swap(i, j int) {
 
 func (p *paneTimers) Push(series any) { p.add(series.(mem.Handle)) }
 
+// Pop returns nothing, since nothing reads what it removes.
 func (p *paneTimers) Pop() any {
 	p.series = p.series[:len(p.series)-1]
 	return nil

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/portent-cep/portent/internal/window"
@@ -38,6 +39,26 @@ func (e *Engine) nextDue() int64 {
 	}
 	return due
 }
+
+// checkJump refuses at once to go to a time that it would take hours of empty panes to reach.
+func (e *Engine) checkJump(to int64) error {
+	limit := int64(e.limits.ClockJump)
+	if from := e.nextDue(); from >= to || (to-from)/e.plan.Pulse <= limit {
+		return nil
+	}
+	for _, l := range e.lanes {
+		for _, r := range l.tracked {
+			r.tracker.Next(&r.timer.Timer)
+			if from := r.timer.Due; from < to && (to-from)/r.Perpetual() > limit {
+				return fmt.Errorf("the clock would jump from %s to %s, and the windows of rule %s repeat more than %d times on the way; is one of those times wrong?",
+					formatTime(from), formatTime(to), r.Name, limit)
+			}
+		}
+	}
+	return nil
+}
+
+func formatTime(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
 
 func timeOf(ms int64) (time.Time, bool) {
 	if ms == beforeAll || ms == window.Never {

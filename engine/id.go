@@ -64,8 +64,8 @@ func appendID(dst []byte, of id) []byte {
 	return dst
 }
 
-// causeID identifies the step in hand. An input goes by its time and its EventId,
-// or without one its position.
+// causeID identifies the step in hand. An input goes by its time with its type and
+// EventId, or without an EventId with its position.
 func (l *lane) causeID() id {
 	switch s := l.cause; {
 	case s.depth > 0:
@@ -74,7 +74,7 @@ func (l *lane) causeID() id {
 		return timerID(&s.timer.Timer)
 	case s.event != nil && s.id.Lo == 0:
 		at, _ := s.event.Time()
-		return hashOf(givenID(s.event), id{Lo: uint64(at)})
+		return hashOf(givenID(s.event), id{Hi: xxh3.HashString(s.event.Type().Name), Lo: uint64(at)})
 	default:
 		return s.id
 	}

@@ -19,9 +19,9 @@ func TestEventIDsAreThoseOfEveryEarlierVersion(t *testing.T) {
 			"b280fb17-0ca7-8b8d-9079-ac5b595961cd Out@1 x=0.0 id=1",
 			"a94cc8e6-2034-8f45-9cfa-48ee3a4db5f2 X@1 x=1.0",
 			"3e455117-01bd-8b08-b821-53e5df2866a4 X@1 x=1.0",
-			"8cfa408f-5ec0-827e-8abe-8c297a87d222 Out@2 x=0.0 id=2",
-			"d910922b-dbc3-803f-b51e-4e5c69989b3a X@2 x=1.0",
-			"96ec3e63-e1e5-87d2-9982-b7310a065ace X@2 x=1.0",
+			"ac64ef32-f07a-8a35-8dd5-e810df845041 Out@2 x=0.0 id=2",
+			"d27bf09a-2e0e-883b-8cfc-af9b3b2d7d54 X@2 x=1.0",
+			"d7af9a97-1c96-89c4-8176-e118480d8c9b X@2 x=1.0",
 			"9529c8b1-236b-8945-8045-80a17bae7bcf Out@3 k=b",
 			"59721c73-7409-832f-bb13-9f988bbba0b5 X@3 x=1.0",
 			"b75ff3ea-bffb-848e-8bd0-685197c59742 X@3 x=1.0",
@@ -90,5 +90,14 @@ func TestTheEventIDsOfInputsTellThemApartInEveryPartOfARule(t *testing.T) {
 			r.send("A@1", "B@2")
 			equal(t, "derived events", len(r.derived), 1)
 		})
+	}
+}
+
+func TestInputsOfTwoTypesThatShareAnIDAreTwoCauses(t *testing.T) {
+	r := start(t, sketch{rules: `{"name": "Both", "epaType": "Basic", "context": "Always",
+		"inputEvents": [{"name": "A"}, {"name": "B"}], "derivedEvents": [{"name": "Out"}]}`}, engine.Options{})
+	r.send("A@1 EventId=row-1", "B@1 EventId=row-1")
+	if a, b := idOf(r.derived[0]), idOf(r.derived[1]); a == b {
+		t.Errorf("both derived events have the id %s", a)
 	}
 }

@@ -133,6 +133,7 @@ func (h heldEvents) Less(i, j int) bool {
 
 func (h *heldEvents) Push(e any) { h.add(e.(heldEvent)) }
 
+// Pop returns nothing, which spares an allocation: release has read the event already.
 func (h *heldEvents) Pop() any {
 	last := len(*h) - 1
 	(*h)[last], *h = heldEvent{}, (*h)[:last]

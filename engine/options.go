@@ -28,7 +28,7 @@ const maxShards = 256
 type Limits struct {
 	// WaitingEvents bounds the events that one operand holds in one partition: 1,000,000.
 	WaitingEvents int
-	// Combinations bounds those that one evaluation of All or Sequence tries: 10,000,000.
+	// Combinations bounds those that one evaluation of All or Sequence tries, and the steps of a CDF: 10,000,000.
 	Combinations int
 	// WindowsPerKey bounds a rule's open windows for one key: 100,000.
 	WindowsPerKey int
@@ -40,6 +40,9 @@ type Limits struct {
 	FeedbackDepth int
 	// FeedbackEvents bounds the events that go round a loop because of one that went round first: 100,000.
 	FeedbackEvents int
+	// ClockJump bounds how often one move of the clock may make a timer repeat that nothing
+	// but an event can end, such as a sliding window's: 100,000,000. Passing it stops the engine.
+	ClockJump int
 }
 
 func (l Limits) orDefaults() Limits {
@@ -52,5 +55,6 @@ func (l Limits) orDefaults() Limits {
 		HeldEvents:     or(l.HeldEvents, 10_000_000),
 		FeedbackDepth:  or(l.FeedbackDepth, 1000),
 		FeedbackEvents: or(l.FeedbackEvents, 100_000),
+		ClockJump:      or(l.ClockJump, 100_000_000),
 	}
 }

@@ -30,6 +30,13 @@ func (e *Engine) catchUp(emit Emit) error {
 		e.start(&step{time: ready[0].time}, e.plan.Rules)
 	}
 	for len(ready) > 0 || e.nextDue() <= watermark {
+		next := watermark
+		if len(ready) > 0 {
+			next = ready[0].time
+		}
+		if err := e.checkJump(next); err != nil {
+			return err
+		}
 		n, until := e.cut(ready, watermark)
 		if err := e.round(ready[:n], until, emit); err != nil {
 			return err

@@ -102,20 +102,35 @@ func (r *Rule) spread() Spread {
 
 func (r *Rule) keyedLike(other *Rule) bool { return slices.Equal(r.Keys, other.Keys) }
 
+// Perpetual returns the shortest period at which the rule's timers, once set, repeat
+// until an event ends them. It is window.Never if time alone may end them all.
+func (r *Rule) Perpetual() int64 {
+	period, sliding, ends := window.Never, window.Never, false
+	for _, t := range r.Spec.Temporals {
+		if ends = ends || t.Deadline != nil || len(t.AbsoluteTerminators) > 0; t.Sliding != nil {
+			sliding = t.Sliding.Period
+		}
+		for _, start := range t.AbsoluteInitiators {
+			if start.Every > 0 {
+				period = min(period, start.Every)
+			}
+		}
+	}
+	if ends {
+		return period
+	}
+	return min(period, sliding)
+}
+
 // pulse returns the shortest period at which the rule's timers can go on firing without input.
 func (r *Rule) pulse() int64 {
-	pulse := window.Never
+	pulse := r.Perpetual()
 	for _, t := range r.Spec.Temporals {
 		if t.Sliding != nil {
 			pulse = min(pulse, t.Sliding.Period)
 		}
 		if r.Loop != nil && t.Deadline != nil {
 			pulse = min(pulse, max(1, t.Deadline.After))
-		}
-		for _, start := range t.AbsoluteInitiators {
-			if start.Every > 0 {
-				pulse = min(pulse, start.Every)
-			}
 		}
 	}
 	return pulse
