@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -174,18 +175,29 @@ func (s *session) write(message []byte) error {
 }
 
 // withCursor appends an event with one more member. An attribute of that name gains underscores, so that
-// every client can resume in the same way. An event is flat, and a string has no bare quote, so a search finds only members.
+// every client can resume in the same way.
 func withCursor(message []byte, e store.Derived) []byte {
-	const member = `,"Cursor":`
+	const name = "Cursor"
 	text := e.JSON[:len(e.JSON)-1]
-	if before, after, clash := bytes.Cut(text, []byte(member)); clash {
-		renamed := member
-		for bytes.Contains(text, []byte(renamed)) {
-			renamed = strings.Replace(renamed, `":`, `_":`, 1)
+	if bytes.Contains(text, []byte(`"`+name+`":`)) {
+		if ends := memberNames(e.JSON); ends[name] > 0 {
+			message, text = append(message, text[:ends[name]]...), text[ends[name]:]
+			for renamed := name; ends[renamed] > 0; renamed += "_" {
+				message = append(message, '_')
+			}
 		}
-		message, text = append(append(message, before...), renamed...), after
 	}
-	return append(strconv.AppendInt(append(append(message, text...), member...), e.Cursor, 10), '}')
+	return fmt.Appendf(append(message, text...), `,"%s":%d}`, name, e.Cursor)
+}
+
+// memberNames returns where each name in an object ends, leaving out those of the objects within it.
+func memberNames(object []byte) map[string]int64 {
+	ends, decoder := map[string]int64{}, json.NewDecoder(bytes.NewReader(object))
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+		token, _ := decoder.Token()
+		ends[fmt.Sprint(token)] = decoder.InputOffset() - int64(len(`"`))
+	}
+	return ends
 }
 
 // listen drops what the client sends. Reading is what answers its pings and its close frame.

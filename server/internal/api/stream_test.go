@@ -81,6 +81,7 @@ func TestAnAttributeNamedCursorMakesWay(t *testing.T) {
 	for event, want := range map[string]string{
 		`{"Name":"A","x":",\"Cursor\":"}`:     `{"Name":"A","x":",\"Cursor\":","Cursor":7}`,
 		`{"Name":"A","Cursor":"up","y":1}`:    `{"Name":"A","Cursor_":"up","y":1,"Cursor":7}`,
+		`{"Name":"A","o":{"a":1,"Cursor":2}}`: `{"Name":"A","o":{"a":1,"Cursor":2},"Cursor":7}`,
 		`{"Name":"A","Cursor_":1,"Cursor":2}`: `{"Name":"A","Cursor_":1,"Cursor__":2,"Cursor":7}`,
 	} {
 		equal(t, string(withCursor(nil, store.Derived{Cursor: 7, JSON: []byte(event)})), want)
