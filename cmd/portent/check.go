@@ -14,6 +14,7 @@ import (
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/document"
+	"github.com/portent-cep/portent/internal/replay"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -93,9 +94,12 @@ type ruleFile struct {
 func readRules(path string, stdin io.Reader) (ruleFile, error) {
 	in := stdin
 	if path != "-" {
+		if err := replay.CheckInputs([]string{path}); err != nil {
+			return ruleFile{}, err
+		}
 		file, err := os.Open(path)
 		if err != nil {
-			return ruleFile{}, err
+			return ruleFile{}, replay.CannotRead(path, err)
 		}
 		defer file.Close()
 		in = file
@@ -103,7 +107,7 @@ func readRules(path string, stdin io.Reader) (ruleFile, error) {
 	// One byte past the limit is enough for Load to refuse the file.
 	source, err := io.ReadAll(io.LimitReader(in, document.MaxSize+1))
 	if err != nil {
-		return ruleFile{}, err
+		return ruleFile{}, replay.CannotRead(path, err)
 	}
 	network, problems := epn.Load(source, agents.Builtin())
 	return ruleFile{path, network, problems}, nil

@@ -6,13 +6,11 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/replay"
 )
@@ -38,7 +36,7 @@ A rule file can name any path or URL, so its producers and consumers are off wit
 		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, adapters) },
 	}
 	flags := cmd.Flags()
-	flags.Var(timeFlag{&options.Until}, "until", "after the last event, run the clock to this time: epoch milliseconds or RFC 3339")
+	flags.String("until", "", "after the last event, run the clock to this `time`, written as a date in the input is")
 	flags.BoolVar(&options.Sort, "sort", false, "put all the events in time order first")
 	flags.IntVar(&options.Shards, "shards", min(runtime.GOMAXPROCS(0), maxShards), "split the keys `N` ways; the output is the same")
 	flags.StringVar(&options.Source.Format, "format", "", "read the inputs as this `format`: jsonl, json, csv or tag")
@@ -68,6 +66,13 @@ func run(cmd *cobra.Command, args []string, options replay.Options, adapters boo
 	if err := options.Source.Check(checked); err != nil {
 		return usageError(err)
 	}
+	if until := cmd.Flag("until"); until.Changed {
+		t, err := options.Source.Date("--until", until.Value.String(), checked)
+		if err != nil {
+			return usageError(errors.New(replay.NameFlags(err.Error())))
+		}
+		options.Until = &t
+	}
 	if adapters {
 		if options.Adapters, err = replay.FindAdapters(checked, rules, inputs); err != nil {
 			return err
@@ -88,23 +93,4 @@ func run(cmd *cobra.Command, args []string, options replay.Options, adapters boo
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// timeFlag leaves its target nil unless the flag is given.
-type timeFlag struct{ target **time.Time }
-
-func (timeFlag) Type() string   { return "time" }
-func (timeFlag) String() string { return "" }
-
-func (f timeFlag) Set(text string) error {
-	t, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		ms, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || ms < event.MinDate || ms > event.MaxDate {
-			return errors.New("want epoch milliseconds, or a time such as 2026-03-01T12:00:00Z, up to the year 9999")
-		}
-		t = time.UnixMilli(ms)
-	}
-	*f.target = &t
-	return nil
 }

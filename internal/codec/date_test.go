@@ -96,6 +96,24 @@ dd/MM/yyyy | 01/03/26
 	is not a date in the format "dd/MM/yyyy", in RFC 3339 or in milliseconds since 1970
 MM/dd/yyyy-HH:mm:ss | 13/03/2026-12:00:00
 	is not a date in the format "MM/dd/yyyy-HH:mm:ss", in RFC 3339 or in milliseconds since 1970
+dd/mm/yyyy HH:mm | -
+	the date format "dd/mm/yyyy HH:mm" has m, the minute, and no month; write M for the month
+yyyy-mm-dd | -
+	the date format "yyyy-mm-dd" has m, the minute, and no month; write M for the month
+yyyy-MM-dd HH:MM | -
+	the date format "yyyy-MM-dd HH:MM" has M, the month, after the hour; write m for minutes
+yyyyMMddHHMMss | -
+	the date format "yyyyMMddHHMMss" has M, the month, after the hour; write m for minutes
+DD/MM/yyyy | -
+	the date format "DD/MM/yyyy" has D, the day of the year, with a month; write d for the day of the month
+yyyy-MM-dd hh:mm:ss | -
+	the date format "yyyy-MM-dd hh:mm:ss" has an hour of a 12-hour clock without a for AM or PM; write H for hours from 0 to 23
+yyyy-MM-dd HH:mm:SS | -
+	the date format "yyyy-MM-dd HH:mm:SS" has S, the millisecond, and no second; write s for seconds
+dd/MM/dd | -
+	the date format "dd/MM/dd" has the day twice
+HH:mm MM/dd/yyyy | 12:30 03/01/2026
+	2026-03-01T12:30:00.000Z
 YYYY-MM-dd | -
 	the date format "YYYY-MM-dd" has Y, the year of the week; write y for the year
 yyyy-MM-ddTHH | -
@@ -111,7 +129,7 @@ yyyy'T | -
 func TestPatterns(t *testing.T) {
 	cases(t, patternCases, func(input string) string {
 		source, text, _ := strings.Cut(input, " | ")
-		pattern, err := CompilePattern(source)
+		pattern, err := CompileInputPattern(source)
 		if err != nil {
 			return err.Error()
 		}

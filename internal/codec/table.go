@@ -118,6 +118,7 @@ func (d *Decoder) CSV(t *Table, record []byte) (event.Event, error) {
 	if err != nil {
 		return event.Event{}, err
 	}
+	d.doubtQuote(t, record)
 	name := ""
 	if t.NameColumn != NoColumn {
 		name = fields[t.NameColumn]

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +17,9 @@ var (
 func (d *Decoder) field(a *event.Attribute, text string) (event.Value, error) {
 	if isNull(a, text) {
 		return event.NullValue(), nil
+	}
+	if a.Kind == event.String && hasSpreadsheetExponent(text) {
+		d.doubtExponent(a, text)
 	}
 	v, err := d.fromText(a, a.Dimension, text)
 	if err != nil {
@@ -112,6 +114,9 @@ func (d *Decoder) scalar(a *event.Attribute, text string) (event.Value, error) {
 	if a.Kind == event.Int {
 		// Rules put amounts with cents in arrays of integers, and their output is input too.
 		if v, err := intValue(text); a.Dimension == 0 || !errors.Is(err, errFraction) {
+			if err == nil && v.Int()%10 == 0 && v.Int() != 0 {
+				d.doubtExponent(a, text)
+			}
 			return v, err
 		}
 	}
@@ -154,6 +159,10 @@ func (d *Decoder) withDecimalPoint(a *event.Attribute, text string) (string, err
 	}
 	whole, fraction, found := strings.Cut(text, ",")
 	if !found {
+		// Whether the file has decimal commas may show only in a later batch, so this is not refused.
+		if looksGrouped(text, ".") && isDigit(text[len(text)-len("0.000")]) {
+			d.doubt(a, text, "is read with a decimal point; if the point separates thousands, export the numbers without it")
+		}
 		return text, nil
 	}
 	start := len(d.text)
@@ -162,10 +171,6 @@ func (d *Decoder) withDecimalPoint(a *event.Attribute, text string) (string, err
 	if _, ok := parseDecimal(rewritten); !ok {
 		return "", whyNotNumber(text)
 	}
-	if topic := "decimal comma"; !d.warned(topic) {
-		d.Warnings = append(d.Warnings, Warning{topic, fmt.Sprintf(
-			"%s: %s is read with a decimal comma; a point is read as a decimal mark too, never as a thousands separator",
-			a.Name, show(a, quote(text)))})
-	}
+	d.doubt(a, text, "is read with a decimal comma; a point is read as a decimal mark too, never as a thousands separator")
 	return rewritten, nil
 }

@@ -20,6 +20,9 @@ const (
 
 // Document is a JSON text with the problems found in it so far.
 type Document struct {
+	// homes is filled when a member first needs it.
+	homes map[string][]string
+
 	// Root is nil if the text could not be read as JSON.
 	Root *Node
 

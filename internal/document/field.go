@@ -54,6 +54,9 @@ type Field struct {
 	// Others describes the members of an Object, or of a List's items, that Fields
 	// does not name. Without it they mean nothing.
 	Others *Field
+	// Misplaced has advice on members that people bring here from other objects, where
+	// saying which objects have them would not help.
+	Misplaced map[string]string
 }
 
 // Needed returns f as a Required field.

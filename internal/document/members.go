@@ -1,6 +1,9 @@
 package document
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // checkObject gives each member its field and checks it. Members that are left
 // without a field mean nothing.
@@ -24,6 +27,10 @@ func (n *Node) checkObject() {
 	}
 	if n.field.Others != nil {
 		n.claimOthers()
+	}
+	// Members beside a missing top object have had their error.
+	if n.parent != nil || !slices.ContainsFunc(n.children, (*Node).Rejected) {
+		n.warnOfMisplaced()
 	}
 }
 
@@ -49,6 +56,7 @@ func (n *Node) claim(f *Field) {
 		typo.field = f
 		typo.checkMember()
 	case typo != nil:
+		typo.misspelt = true
 		typo.KeyWarnf("unknown member %s is ignored; did you mean %q?", Quote(typo.key), f.Name)
 	case f.Required:
 		n.Errorf("%q is missing", f.Name)
@@ -64,7 +72,7 @@ func (n *Node) misspelling(f *Field) *Node {
 		return nil
 	}
 	for _, member := range n.children {
-		if member.field != nil || member.blank() || n.field.names(member.key) {
+		if member.field != nil || member.blank() || n.field.names(member.key) || n.field.Misplaced[member.key] != "" {
 			continue
 		}
 		if n.likeliestField(member.key) == f.Name {

@@ -29,6 +29,8 @@ type Node struct {
 	fields []Field
 	state  state
 	faulty bool
+	// misspelt is set once a member has been warned of as a slip for a field.
+	misspelt bool
 }
 
 // shape is the JSON type of a value.

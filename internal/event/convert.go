@@ -28,6 +28,10 @@ func (a *Attribute) Convert(v Value, zone *time.Location) (Value, error) {
 		return convertElement(v, a.Kind, zone), nil
 	}
 	converted, ok := convert(v, a.Kind, zone)
+	if !ok && a.Kind == Date && v.Kind() == String {
+		return v, fmt.Errorf("cannot make %s, declared Date, from this String; "+
+			"write 2026-03-01T12:00:00Z, 01/03/2026-12:00:00 or milliseconds since 1970", a.Name)
+	}
 	if !ok {
 		return v, fmt.Errorf("cannot make %s, declared %s, from this %s", a.Name, a.Kind, v.Kind())
 	}

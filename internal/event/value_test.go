@@ -31,6 +31,7 @@ func TestAssignmentConvertsToTheDeclaredType(t *testing.T) {
 		{Double, 0, NullValue(), "null"},
 		{Bool, 0, StringValue("TRUE"), "true"},
 		{Date, 0, StringValue("01/01/1970-00:00:01"), "1000"},
+		{Date, 0, StringValue("1 March"), "cannot make a, declared Date, from this String; write 2026-03-01T12:00:00Z, 01/03/2026-12:00:00 or milliseconds since 1970"},
 		{Date, 0, IntValue(MaxDate + 1), "cannot make a, declared Date, from this Integer"},
 		{Int, 1, amounts, "[2, 2.5, 7]"},
 		{Double, 1, IntValue(1), "[1.0]"},

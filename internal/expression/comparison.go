@@ -10,6 +10,8 @@ func (c *compiler) comparison(at file.Location, r relation, left, right *term) *
 	if c.syntax == Expr && r&different != 0 {
 		r |= unordered
 	}
+	c.suggestQuotes(left, right)
+	c.suggestQuotes(right, left)
 	if r.orders() {
 		c.checkOrder(at, left.typ, right.typ)
 	}

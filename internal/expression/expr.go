@@ -23,6 +23,7 @@ import (
 // compileExpr parses twice. expr's checker writes types into the tree, and its VM would
 // then trust them, but any attribute may be null; so the tree that runs is not checked.
 func (c *compiler) compileExpr() (ast.Node, *term) {
+	c.warnOfBareDates()
 	r := &resolver{compiler: c, names: map[string]*term{}}
 	checked := r.parse()
 	if c.failed() {

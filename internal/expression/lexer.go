@@ -100,9 +100,6 @@ func (c *compiler) token(kind tokenKind, from, length int) token {
 
 func (c *compiler) scanNumber(from int) token {
 	rest := c.source[from:]
-	if day := "00/00/0000"; hasShape(rest, day) && !hasShape(rest, day+"0") {
-		c.warnf(file.Location{From: from, To: from + len(day)}, "this is a division; the date is written %s-00:00:00", rest[:len(day)])
-	}
 	n := skipDigits(rest, 0)
 	if hasShape(rest[n:], ".0") {
 		n = skipDigits(rest, n+1)

@@ -152,6 +152,8 @@ func (c *compiler) refuseName(at file.Location, name string) {
 	c.errorf(at, "unknown name %s%s", quote(name), c.advise(name, owners, values))
 }
 
+const namesHere = "; the names here are "
+
 // advise ends the message about a name whose first part is not in scope.
 func (c *compiler) advise(name string, owners []owner, values []string) string {
 	head, tail, dotted := strings.Cut(name, ".")
@@ -185,7 +187,7 @@ func (c *compiler) advise(name string, owners []owner, values []string) string {
 	if len(heads)+len(values) == 0 {
 		return "; no names can be read here, and text needs quotes"
 	}
-	return "; the names here are " + listed(slices.Concat(heads, values), "and")
+	return namesHere + listed(slices.Concat(heads, values), "and")
 }
 
 func listed(names []string, conjunction string) string {

@@ -161,6 +161,10 @@ func (p *parser) infix() ast.Node {
 	start := p.peek()
 	left := p.operand()
 	for p.peek().kind == nameToken && !strings.Contains(p.peek().text, ".") {
+		if strings.EqualFold(p.peek().text, "is") {
+			p.errorf(p.peek().at, `"is" is not in Proton's syntax; write IsNull(a) or not IsNull(a), or = to compare`)
+			break
+		}
 		if findFunction(p.peek().text) == nil && !startsOperand(p.tokens[1]) {
 			break
 		}

@@ -28,6 +28,9 @@ func (p *parser) operand() ast.Node {
 		return p.from(start, &ast.IdentifierNode{Value: start.text})
 	case p.accept("("):
 		inner := p.nested(p.expression)
+		if p.peek().is(",") {
+			p.errorf(p.peek().at, `expected ")", found ","; a list is written in braces, as in {'a', 'b'}`)
+		}
 		p.expect(")")
 		p.bracketed = inner
 		return inner

@@ -9,6 +9,7 @@ import (
 )
 
 func (c *compiler) compileProton() (ast.Node, *term) {
+	c.warnOfBareDates()
 	tree := c.parseProton()
 	if c.failed() || !c.withinSize(tree) {
 		return nil, nil
@@ -81,6 +82,7 @@ func (c *compiler) function(n *ast.CallNode) *function {
 var unsupported = func() map[string]string {
 	reasons := map[string]string{
 		"sizeof": "use ArraySize or Length",
+		"sqrt":   "write Power(x, 0.5)",
 		"array":  "write an array as {1, 2}",
 	}
 	for _, name := range []string{"sql", "sqlarray", "exist_sql", "spout_sql"} {

@@ -26,6 +26,7 @@ func (r *ruleReader) advise() {
 		at.Warnf(`a window of %s opens without a key and takes the events of every %s together; `+
 			`to split them, open it by an event that has the key, or use "internalSegmentation"`, document.Quote(r.Context.Name), listNames(unsplit))
 	}
+	r.warnOfUnkeyedOperands()
 	if growth := r.growth(); growth != "" {
 		at.Warnf("this rule's state has no time bound: nothing closes %s, and it keeps %s", document.Quote(r.Context.Name), growth)
 	}
@@ -55,6 +56,25 @@ func (r *ruleReader) warnOfEmptyKeys() {
 		}
 		if slices.Contains(reads, expression.Read{Name: "context." + s.Name}) {
 			r.node.Get("context").Warnf("context.%s is always empty here: neither this context nor the rule's internal segmentation has %[1]s", s.Name)
+		}
+	}
+}
+
+// warnOfUnkeyedOperands finds the operands that a segmentation leaves out, unless it
+// has been said to split nothing.
+func (r *ruleReader) warnOfUnkeyedOperands() {
+	seen := r.unsplit()
+	for _, s := range slices.Concat(r.Context.Segmentations, r.Internal) {
+		keyed := func(o agent.Operand) bool { return s.Keys[o.Type] != nil }
+		if slices.Contains(seen, s.Name) || slices.Contains(r.Internal, s) && !slices.ContainsFunc(r.Operands, keyed) {
+			continue
+		}
+		seen = append(seen, s.Name)
+		for _, o := range r.Operands {
+			if !keyed(o) {
+				o.Node.Get("name").Warnf(`%s does not list %s, so each such event reaches every key; to keep it to its own, add it to the "participantEvents"`,
+					document.Quote(s.Name), o.Type.Name)
+			}
 		}
 	}
 }

@@ -23,7 +23,7 @@ func Format(kinds []*agent.Kind) *document.Field {
 		Fields: annotated(
 			document.Field{Name: "name", Doc: "The network's name, which goes into the id of each derived event."},
 			declarations("events", "event type", "The event types, derived ones included.", typeFields).Needed(),
-			declarations("epas", "rule", "The rules. They see each event in this order.", ruleFields(kinds)),
+			advised(declarations("epas", "rule", "The rules. They see each event in this order.", ruleFields(kinds)), misplacedInRule),
 			document.Field{Name: "contexts", Form: document.Object, Vital: true, Doc: "The contexts.", Fields: []document.Field{
 				declarations("temporal", "temporal context", "Contexts that say when a window is open.", temporalFields),
 				declarations("segmentation", "segmentation", "Contexts that give each event a key.", segmentationFields),

@@ -30,9 +30,6 @@ func (r *ruleReader) readOperands(list *document.Node) {
 	for i := range r.Operands {
 		o := &r.Operands[i]
 		o.Filter = r.Condition(o.Node.Get("filterExpression"), r.filterNames(o))
-		if stray := o.Node.Unread("condition"); stray != nil {
-			stray.KeyWarnf(`an operand ignores "condition"; its filter is "filterExpression"`)
-		}
 	}
 }
 

@@ -20,11 +20,11 @@ func ruleFields(kinds []*agent.Kind) []document.Field {
 		document.Field{Name: "context", Required: true, Doc: "The temporal or composite context whose windows the rule works in, or `Always`."},
 		document.Field{
 			Name: "inputEvents", Form: document.List, Required: true, Min: 1, Max: agent.MaxOperands,
-			Doc: "The operands, in order.", Fields: operandFields,
+			Doc: "The operands, in order.", Fields: operandFields, Misplaced: misplacedInOperand,
 		},
 		document.Field{
 			Name: "derivedEvents", Form: document.List, Vital: true, Max: maxEntries,
-			Doc: "What each match derives, in order.", Fields: derivationFields,
+			Doc: "What each match derives, in order.", Fields: derivationFields, Misplaced: misplacedInDerivation,
 		},
 		unused("derivedActions"), unused("rankingRelation"), unused("isFair"),
 	)

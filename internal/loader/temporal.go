@@ -19,8 +19,8 @@ var temporalFields = annotated(
 		}},
 	},
 	document.Field{Name: "atStartup", Form: document.Boolean, Default: "false", Doc: "Opens an interval, without a key, just before the first event."},
-	document.Field{Name: "initiators", Form: document.List, Vital: true, Max: maxEntries, Doc: "What opens an interval.", Fields: initiatorFields},
-	document.Field{Name: "terminators", Form: document.List, Vital: true, Max: maxEntries, Doc: "What closes one.", Fields: terminatorFields},
+	document.Field{Name: "initiators", Form: document.List, Vital: true, Max: maxEntries, Doc: "What opens an interval.", Fields: initiatorFields, Misplaced: misplacedInTrigger},
+	document.Field{Name: "terminators", Form: document.List, Vital: true, Max: maxEntries, Doc: "What closes one.", Fields: terminatorFields, Misplaced: misplacedInTrigger},
 	unused("neverEnding"),
 )
 
@@ -106,6 +106,7 @@ func (c *compiler) readTrigger(node *document.Node) model.Trigger {
 }
 
 func (c *compiler) addInitiator(t *model.Temporal, node *document.Node) {
+	warnOfTimedCondition(node)
 	ignore := node.Get("initiatorPolicy").Text() == "Ignore"
 	switch node.Get("initiatorType").Text() {
 	case "Event":
@@ -117,6 +118,7 @@ func (c *compiler) addInitiator(t *model.Temporal, node *document.Node) {
 }
 
 func (c *compiler) addTerminator(t *model.Temporal, node *document.Node) {
+	warnOfTimedCondition(node)
 	discard := node.Get("terminationType").Text() == "Discard"
 	policy := model.Policy(max(0, slices.Index(terminatorPolicies, node.Get("terminatorPolicy").Text())))
 	switch node.Get("terminatorType").Text() {

@@ -37,9 +37,14 @@ func CheckInputs(inputs []string) error {
 
 func checkInput(name string) error {
 	if err := checkFile(name); err != nil {
-		return fmt.Errorf("cannot read %q: %w", name, withoutPath(err))
+		return CannotRead(name, err)
 	}
 	return nil
+}
+
+// CannotRead words the failure to open or read a file.
+func CannotRead(name string, err error) error {
+	return fmt.Errorf("cannot read %q: %w", name, withoutPath(err))
 }
 
 func checkFile(name string) error {
@@ -128,7 +133,7 @@ func (r *inputReader) readFile(name string) error {
 func (r *inputReader) readStream(name string, stream io.Reader) error {
 	batches, err := r.decode(name, stream)
 	if err != nil {
-		r.report.unreadable(name, err)
+		r.report.unreadable(name, errors.New(r.explain(withoutPath(err).Error())))
 		return nil
 	}
 	defer batches.Close()
@@ -163,7 +168,7 @@ func (r *inputReader) decode(name string, stream io.Reader) (*source.Reader, err
 // pass cuts the batch at each refusal, so that messages come in the order of the lines.
 func (r *inputReader) pass(name string, batch *source.Batch) error {
 	for _, warning := range batch.Warnings {
-		r.report.warn(place{input: name}, "%s", warning)
+		r.report.warn(place{input: name}, "%s", r.explain(warning))
 	}
 	r.report.Read += int64(len(batch.Events) + len(batch.Refused))
 	rest := span{name, batch.Events, batch.Lines}
@@ -174,7 +179,7 @@ func (r *inputReader) pass(name string, batch *source.Batch) error {
 		if err := r.next.take(before); err != nil {
 			return err
 		}
-		r.report.refuse(place{name, refusal.Line}, "%s", refusal.Cause)
+		r.report.refuse(place{name, refusal.Line}, "%s", r.explain(refusal.Cause))
 	}
 	r.report.progress()
 	return r.next.take(rest)

@@ -53,10 +53,14 @@ func Decode(name string, text []byte, network *model.Network, options Options) (
 	}
 	b.decode(plan.decode)
 	b.decoder.MoveCounts(b.Tally)
+	if len(b.Events)+len(b.Refused) == 0 {
+		plan.warnOfNoEvent()
+	}
 	b.Warnings = plan.warnings
 	for _, w := range b.decoder.Warnings {
 		b.Warnings = append(b.Warnings, w.Text)
 	}
+	b.doubtFirstDates(plan.isTable)
 	return b, nil
 }
 

@@ -46,10 +46,10 @@ func (j *job) exactPlan() (*plan, error) {
 }
 
 func (j *job) planProducer(own producer) (_ *plan, err error) {
-	p := &plan{next: j.in.nextLine, decode: (*codec.Decoder).JSON}
+	p := &plan{next: j.in.nextLine, decode: (*codec.Decoder).JSON, mayBeEmpty: true}
 	p.settings = codec.Settings{Types: &j.network.Types, Zone: j.network.Time.Zone}
 	if pattern := own.get("dateFormat"); pattern != "" {
-		if p.settings.Pattern, err = codec.CompilePattern(pattern); err != nil {
+		if p.settings.Pattern, err = codec.CompileInputPattern(pattern); err != nil {
 			return nil, err
 		}
 		p.settings.PatternForNumbers = strings.Trim(pattern, "yMdDHmsS") == ""
@@ -116,6 +116,7 @@ func (p *plan) useColumns(own producer) (err error) {
 	if table.Columns, table.NameColumn, err = Columns(own.Adapter); err != nil {
 		return err
 	}
+	p.isTable = true
 	table.Header, p.settings.DecimalComma = table.Columns, table.Delimiter != ","
 	p.decode = func(d *codec.Decoder, text []byte) (event.Event, error) { return d.CSV(table, text) }
 	if own.isMulti() {

@@ -20,6 +20,15 @@ type plan struct {
 	next     framer
 	decode   func(*codec.Decoder, []byte) (event.Event, error)
 	warnings []string
+	isTable  bool
+	// mayBeEmpty is set for a producer, which may have nothing new, or drop it all.
+	mayBeEmpty bool
+}
+
+func (p *plan) warnOfNoEvent() {
+	if !p.mayBeEmpty {
+		p.warnings = append(p.warnings, "it holds no event")
+	}
 }
 
 // topLines is how many lines, blank ones apart, are looked at to learn an input's form.

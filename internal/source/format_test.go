@@ -55,8 +55,8 @@ func TestEveryFormatSurvivesEveryWayOfSaving(t *testing.T) {
 
 func TestJSONLayouts(t *testing.T) {
 	check(t, []example{
-		{about: "nothing", input: "", want: ""},
-		{about: "an empty array", input: "[ ]", want: ""},
+		{about: "nothing", input: "", want: "warning: it holds no event"},
+		{about: "an empty array", input: "[ ]", want: "warning: it holds no event"},
 		{about: "an array on one line, whatever the name", name: "a.jsonl", input: "[" + payA + "," + payB + "]", want: "1: Pay a\n1: Pay b"},
 		{about: "objects one after another", name: "a.json", input: payA + payB + "\n" + payA, want: "1: Pay a\n1: Pay b\n2: Pay a"},
 		{about: "pretty objects", input: "{\n\"Name\": \"Pay\",\n\"x\": [\n{}\n]}\n{\n\"Name\": \"Pay\", \"card_id\": \"}\\\"\"\n}", want: "1: Pay\n6: Pay }\""},

@@ -194,7 +194,19 @@ func (s *search) run() start {
 // second known name, a line such as "Name,Monday's export" would pass for one.
 func (s *search) confirms(header row, line topLine) bool {
 	r := s.cutAt(line, header.delimiter)
-	return header.names > 1 || header.isFull() && r.isFull() && r.fitsWidth(len(header.fields)) && !isNameColumn(header.fields[0])
+	fits := r.fitsWidth(len(header.fields))
+	switch {
+	case header.names > 1:
+		return fits || r.numbers > 0 || len(r.fields) == codec.Filled(header.fields)
+	case s.isLabel(header) && (!r.isRecord() || len(r.fields) > 1 && !s.fits(r)):
+		return false
+	}
+	return header.isFull() && r.isFull() && fits && !isNameColumn(header.fields[0])
+}
+
+// isLabel knows a row that may be a line of a preamble, such as "Card,all".
+func (s *search) isLabel(r row) bool {
+	return codec.Filled(r.fields) <= 2 && s.known[codec.Fold(r.fields[0])]
 }
 
 func (s *search) withHeader(rows []row, i int) start {

@@ -48,7 +48,7 @@ func (o Options) Check(network *model.Network) error {
 		errs = append(errs, err)
 	}
 	if o.DateFormat != "" {
-		_, err := codec.CompilePattern(o.DateFormat)
+		_, err := codec.CompileInputPattern(o.DateFormat)
 		errs = append(errs, err)
 	}
 	if len(o.Columns) > 0 && newVocabulary(network.Types.Types).score(o.Columns) == 0 {
@@ -159,7 +159,7 @@ func (j *job) settingsFor(own producer) (codec.Settings, error) {
 		return s, nil
 	}
 	var err error
-	if s.Pattern, err = codec.CompilePattern(pattern); err != nil {
+	if s.Pattern, err = codec.CompileInputPattern(pattern); err != nil {
 		return s, fmt.Errorf("producer %q: %w", own.Name, err)
 	}
 	s.PatternForNumbers = strings.Trim(pattern, "yMdDHmsS") == ""
@@ -168,7 +168,7 @@ func (j *job) settingsFor(own producer) (codec.Settings, error) {
 
 func (j *job) anyPattern() *codec.Pattern {
 	for _, adapter := range j.network.Producers {
-		if pattern, err := codec.CompilePattern(producer{adapter}.get("dateFormat")); err == nil {
+		if pattern, err := codec.CompileInputPattern(producer{adapter}.get("dateFormat")); err == nil {
 			return pattern
 		}
 	}

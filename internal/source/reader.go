@@ -6,7 +6,7 @@
 package source
 
 import (
-	"fmt"
+	"errors"
 	"io"
 	"runtime"
 	"sync"
@@ -32,6 +32,8 @@ type Reader struct {
 	// said has the topics of the warnings so far.
 	said     map[string]bool
 	anyTimed bool
+	// accounted is set once there has been an event, a refusal or a warning of neither.
+	accounted bool
 }
 
 // NewReader starts reading input, whose file is called name, or "-". It waits for as
@@ -71,9 +73,14 @@ func NewReader(name string, input io.Reader, network *model.Network, options Opt
 // input fails, it returns the whole records before the failure, then the error.
 func (r *Reader) Next() (*Batch, error) {
 	b, ok := <-r.ordered
+	if !ok && !r.accounted && errors.Is(r.err, io.EOF) {
+		r.plan.warnOfNoEvent()
+		r.accounted = true
+	}
 	switch {
 	case ok:
 		<-b.decoded
+		r.accounted = r.accounted || len(b.Events)+len(b.Refused) > 0
 	case len(r.plan.warnings) > 0:
 		b = r.newBatch()
 	default:
@@ -87,20 +94,8 @@ func (r *Reader) Next() (*Batch, error) {
 			b.Warnings = append(b.Warnings, w.Text)
 		}
 	}
-	r.checkFirstTime(b)
+	r.anyTimed = r.anyTimed || b.doubtFirstDates(r.plan.isTable)
 	return b, nil
-}
-
-// checkFirstTime warns of a time that is January 1970 in milliseconds, but between
-// 2001 and 2096 in seconds.
-func (r *Reader) checkFirstTime(b *Batch) {
-	for i := 0; i < len(b.Events) && !r.anyTimed; i++ {
-		var ms int64
-		if ms, r.anyTimed = b.Events[i].Time(); r.anyTimed && 1e9 <= ms && ms < 4e9 {
-			b.Warnings = append(b.Warnings, fmt.Sprintf(
-				"line %d: OccurrenceTime %d is read as milliseconds, so it is in 1970; if it counts seconds, multiply it by 1000", b.Lines[i], ms))
-		}
-	}
 }
 
 // Close stops the reader's goroutines. It does not wait for a read of the input that

@@ -39,7 +39,7 @@ func (j *job) planTable() (*plan, error) {
 	if first := p.top.first; first != nil && first.fitsWidth(len(p.table.Columns)) {
 		p.table.Padding = len(first.fields) - len(p.table.Columns)
 	}
-	rows := &rowFramer{in: j.in, splitter: codec.Splitter{Delimiter: p.table.Delimiter}}
+	rows := p.newHeaderGuard()
 	p.next = func() (r record, ok bool) {
 		if len(p.early) == 0 {
 			return rows.next()
@@ -55,7 +55,7 @@ func (p *tablePlan) finish() (_ *plan, err error) {
 	if p.settings, err = p.settingsFor(p.own); err != nil {
 		return nil, err
 	}
-	p.settings.DecimalComma = p.table.Delimiter != ","
+	p.isTable, p.settings.DecimalComma = true, p.table.Delimiter != ","
 	if p.table.Columns != nil {
 		err = p.findType()
 	}

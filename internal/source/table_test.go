@@ -12,8 +12,8 @@ var asPay = Options{Format: "csv", EventType: "Pay"}
 func TestHeaders(t *testing.T) {
 	check(t, []example{
 		{about: "another case, spaces and tabs", input: "NAME\t Card ID \tAMOUNT\nPay\ta,b\t1\n", want: "2: Pay a,b 1.0"},
-		{about: "quoted fields", options: asPay, input: "\"card_id\";\"amount\"\r\n\"a;\r\n\r\n\"\"b\"\"\";\"1\"\r\nc;2", want: `
-			2: Pay a;\n\n"b" 1.0
+		{about: "quoted fields", options: asPay, input: "\"card_id\";\"amount\"\r\n\"a\r\n\r\n;\"\"b\"\"\";\"1\"\r\nc;2", want: `
+			2: Pay a\n\n;"b" 1.0
 			5: Pay c 2.0`},
 		{about: "a title, details and group names", options: asPay, input: "March payments,,\nName,Monday's export,\nDate,2026-03-01,\n,,\nCard,,Amount\ncard_id,note,amount\na,,1\n", want: `
 			warning: the header is on line 6; what is above it is skipped
@@ -28,7 +28,7 @@ func TestHeaders(t *testing.T) {
 			3: Pay 8 2.0`},
 		{about: "one column", options: asPay, input: "amount\n1\n2", want: "2: Pay 1.0\n3: Pay 2.0"},
 		{about: "one known column among others", options: asPay, input: ",shop,amount\n0,x,1\n", want: "2: Pay 1.0"},
-		{about: "only a header", options: asPay, input: "card_id,amount", want: ""},
+		{about: "only a header", options: asPay, input: "card_id,amount", want: "warning: it holds no event"},
 		{about: "a delimiter after each row", options: asPay, input: "card_id,amount\na,1,\nb,2,\n,,\n", want: "2: Pay a 1.0\n3: Pay b 2.0"},
 		{about: "a delimiter after the header", options: asPay, input: "card_id,amount,\na,1\n", want: "2: Pay a 1.0"},
 		{about: "two files joined", options: asPay, input: "card_id\na\ncard_id\nb\n", want: "2: Pay a\n4: Pay b"},

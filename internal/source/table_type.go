@@ -66,6 +66,10 @@ func (p *tablePlan) findNameColumn(implied *event.Type) {
 		if hasOwn || p.EventType != "" && t.Columns[column] != "Name" {
 			return
 		}
+		if first != nil && column < len(first.fields) && first.fields[column] != "" && p.top.header != nil {
+			p.warnings = append(p.warnings, fmt.Sprintf(
+				"the column %q gives each row's event type; if it holds something else, rename it, and every row is read as %s", t.Columns[column], implied.Name))
+		}
 	}
 	t.NameColumn = column
 }
