@@ -2,6 +2,7 @@ package live
 
 import (
 	"errors"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 	entryBytes = 1 << 10
 	// checkpointEvery is the longest that a change waits for a snapshot, and old data for its deletion.
 	checkpointEvery = time.Hour
+	largeSnapshot   = 8 << 20
 )
 
 func (c *checkpoints) grow(e *entry) {
@@ -59,6 +61,10 @@ func (n *Network) keepCheckpoints() {
 		if began, position := time.Now(), n.view.Load().Position; position != c.position.Load() {
 			if err := n.checkpoint(position); n.closing.Err() == nil {
 				n.noteWrite(SnapshotWork, began, err)
+			}
+			if c.size.Load() > largeSnapshot {
+				// The collector would let the heap stay at twice what the two machines took together.
+				debug.FreeOSMemory()
 			}
 		}
 		if n.closing.Err() == nil {

@@ -152,7 +152,7 @@ func (m *machine) moveClock(e *entry, out *outcome) error {
 		out.refusal = ErrArrivalClock
 	}
 	if out.refusal != nil {
-		return nil
+		return nil //nolint:nilerr // A refusal is an outcome, and no failure of the network.
 	}
 	until := time.UnixMilli(e.Until)
 	m.audit(e, out, "move clock", "to "+formatTime(e.Until))

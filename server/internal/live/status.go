@@ -136,8 +136,9 @@ func addNames(total *map[string]int64, more map[string]int64) {
 func (c *counts) noteFault(f engine.Fault) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	faults := c.status.Faults
-	c.status.Faults = append(faults[max(0, len(faults)+1-maxFaults):], f)
+	s := &c.status
+	s.Faults = append(s.Faults, f)
+	s.Faults = s.Faults[max(0, len(s.Faults)-maxFaults):]
 }
 
 // noteWrite times a write, and logs when such writes start to fail and when they work again.
