@@ -10,6 +10,7 @@ import (
 // Kind says what a Value holds.
 type Kind uint8
 
+// The kinds.
 const (
 	// Absent marks a slot that the event left out. Event.Get never returns it.
 	Absent Kind = iota
