@@ -2,7 +2,6 @@ package live
 
 import (
 	"errors"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +24,6 @@ const (
 	entryBytes = 1 << 10
 	// checkpointEvery is the longest that a change waits for a snapshot, and old data for its deletion.
 	checkpointEvery = time.Hour
-	largeSnapshot   = 8 << 20
 )
 
 func (c *checkpoints) grow(e *entry) {
@@ -61,10 +59,6 @@ func (n *Network) keepCheckpoints() {
 		if began, position := time.Now(), n.view.Load().Position; position != c.position.Load() {
 			if err := n.checkpoint(position); n.closing.Err() == nil {
 				n.noteWrite(SnapshotWork, began, err)
-			}
-			if c.size.Load() > largeSnapshot {
-				// The collector would let the heap stay at twice what the two machines took together.
-				debug.FreeOSMemory()
 			}
 		}
 		if n.closing.Err() == nil {
