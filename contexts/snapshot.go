@@ -18,6 +18,8 @@ import (
 //
 // A reference is a key and a position among that key's spans of the tier.
 
+const saveBuffer = 32 << 10
+
 func (t *tracker) SaveTimers(w *wire.Writer) {
 	for _, a := range t.absolutes {
 		w.Int(a.due)
@@ -34,7 +36,7 @@ func (t *tracker) LoadTimers(r *wire.Reader) {
 
 func (t *tracker) Save() []window.Saved {
 	var (
-		saved     []window.Saved
+		saved     = make([]window.Saved, 0, t.Census().Parts-t.partitionCount)
 		w         wire.Writer
 		positions = t.positions()
 	)
@@ -44,6 +46,10 @@ func (t *tracker) Save() []window.Saved {
 	}
 	for number := range t.tiers {
 		for _, h := range t.appendQueue(nil, &t.tiers[number]) {
+			// A fresh buffer, since growing this one would copy the bodies that it already holds.
+			if cap(w.Bytes)-len(w.Bytes) < saveBuffer/16 {
+				w.Bytes = make([]byte, 0, saveBuffer)
+			}
 			sp, start := t.spans.At(h), len(w.Bytes)
 			w.Count(number)
 			t.saveSpan(number, sp, &w, refer)

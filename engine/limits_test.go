@@ -119,3 +119,15 @@ func TestAChainIsNoLoopHoweverLowTheLimits(t *testing.T) {
 	r.expect("B@1 x=1.0", "C@1 x=2.0", "X@1 x=3.0", "X@1 x=3.0")
 	r.expectFaults()
 }
+
+func TestARestoredEngineMeetsTheLimitOnWindowsAsItsOriginalDoes(t *testing.T) {
+	options := engine.Options{Limits: engine.Limits{Windows: 10}}
+	r := start(t, sketch{rules: countA("Keyed"), temporals: afterA("Ignore", 10)}, options)
+	r.send(numbered(100, "C@%d")...)
+	restored, err := engine.Restore(r.network, r.Snapshot(), options)
+	must(t, err)
+	for _, e := range []*engine.Engine{r.Engine, restored} {
+		_, err := e.Apply(r.parse(append(numbered(18, "A@200 k=k%d"), "C@300")...), r.emit)
+		must(t, err)
+	}
+}

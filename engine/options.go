@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"time"
 )
 
@@ -51,7 +52,7 @@ func (l Limits) orDefaults() Limits {
 		WaitingEvents:  or(l.WaitingEvents, 1_000_000),
 		Combinations:   or(l.Combinations, 10_000_000),
 		WindowsPerKey:  or(l.WindowsPerKey, 100_000),
-		Windows:        or(l.Windows, 50_000_000),
+		Windows:        min(or(l.Windows, 50_000_000), math.MaxInt/2),
 		HeldEvents:     or(l.HeldEvents, 10_000_000),
 		FeedbackDepth:  or(l.FeedbackDepth, 1000),
 		FeedbackEvents: or(l.FeedbackEvents, 100_000),

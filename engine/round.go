@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -34,7 +35,8 @@ func (e *Engine) catchUp(emit Emit) error {
 		if len(ready) > 0 {
 			next = ready[0].time
 		}
-		if err := e.checkJump(next); err != nil {
+		// Where rounds end depends on the past, so the limit proper waits for the end of the call, which a replay repeats.
+		if err := cmp.Or(e.checkJump(next), e.checkWindows(2*e.limits.Windows)); err != nil {
 			return err
 		}
 		n, until := e.cut(ready, watermark)
@@ -43,7 +45,7 @@ func (e *Engine) catchUp(emit Emit) error {
 		}
 		ready = ready[n:]
 	}
-	return nil
+	return e.checkWindows(e.limits.Windows)
 }
 
 func (e *Engine) start(startup *step, rules []*plan.Rule) {
@@ -93,13 +95,21 @@ func (e *Engine) round(inputs []step, until int64, emit Emit) error {
 	if err := e.output(derived, emit); err != nil {
 		return err
 	}
-	work, parts := len(derived), 0
+	work := len(derived)
 	for _, l := range e.lanes {
-		work, parts = work+l.fired, parts+l.parts()
+		work += l.fired
 		l.endRound()
 	}
 	e.pace = e.pace.after(work)
-	if parts > e.limits.Windows {
+	return nil
+}
+
+func (e *Engine) checkWindows(most int) error {
+	parts := 0
+	for _, l := range e.lanes {
+		parts += l.parts()
+	}
+	if parts > most {
 		return fmt.Errorf("more than %d windows and partitions are open, most of them in rule %s", e.limits.Windows, e.largestRule())
 	}
 	return nil

@@ -24,6 +24,8 @@ import (
 const (
 	snapshotMagic  = "Portent state\n"
 	snapshotFormat = 1
+	// usualOpening is about the size of a saved opening.
+	usualOpening = 32
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -73,10 +75,15 @@ func saveRule(copies []*rule, w *wire.Writer) {
 	w.Int(copies[0].startup)
 	// A rule with absolute timers has one copy.
 	copies[0].tracker.SaveTimers(w)
-	var open []window.Saved
-	for _, r := range copies {
+	open := copies[0].tracker.Save()
+	for _, r := range copies[1:] {
 		open = append(open, r.tracker.Save()...)
 	}
+	size := 0
+	for i := range open {
+		size += len(open[i].Key.Text) + len(open[i].Body) + usualOpening
+	}
+	w.Bytes = slices.Grow(w.Bytes, size)
 	slices.SortFunc(open, func(a, b window.Saved) int { return a.Opening.Compare(&b.Opening.Stamp) })
 	w.Count(len(open))
 	for _, saved := range open {
