@@ -2,6 +2,7 @@ package agents
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
@@ -11,8 +12,9 @@ import (
 
 // shape is the part of an event that a rule keeps: the attributes that it reads later.
 type shape struct {
-	typ   *event.Type
-	slots []int
+	typ *event.Type
+	// slots is in the order of a row, and byName in that of a snapshot.
+	slots, byName []int
 	// width is one more than the highest of slots.
 	width int
 }
@@ -48,27 +50,26 @@ func (s *shape) keep(name string, reads []expression.Read) (mentioned bool) {
 			}
 		}
 	}
+	s.byName = slices.SortedFunc(slices.Values(s.slots), func(a, b int) int {
+		return strings.Compare(s.typ.Attributes[a].Name, s.typ.Attributes[b].Name)
+	})
 	return mentioned
 }
 
 func (s *shape) blank() event.Event { return event.Make(s.typ, make([]event.Value, s.width)) }
 
-// save writes an event's kept attributes with their slots, so that the order and the
-// choice of what is kept are no part of the format.
+// save writes an event's kept attributes in the order of their names, which holds
+// while other attributes of the type come and go.
 func (s *shape) save(e *event.Event, w *wire.Writer) {
-	for _, slot := range s.slots {
-		if v := e.Given(slot); !v.IsAbsent() {
-			w.Value(v)
-			w.Count(slot)
-		}
+	for _, slot := range s.byName {
+		w.Value(e.Given(slot))
 	}
-	w.Value(event.Value{})
 }
 
 func (s *shape) load(r *wire.Reader) *event.Event {
 	e := s.blank()
-	for v := r.Value(); !v.IsAbsent(); v = r.Value() {
-		if slot := r.Below(len(s.typ.Attributes)); r.Require(s.typ.Attributes[slot].Holds(v)) {
+	for _, slot := range s.byName {
+		if v := r.Value(); r.Require(s.typ.Attributes[slot].Holds(v)) {
 			e.Set(slot, v)
 		}
 	}

@@ -129,7 +129,8 @@ func (t *tracker) Load(opening window.Opening, r *wire.Reader) {
 }
 
 func (t *tracker) loadOpener(temporal int, r *wire.Reader) *event.Event {
-	e := r.Event(func(name string) *event.Type {
+	// The attributes that the rule reads are part of its meaning, so those fit.
+	e, _ := r.EventAsFits(func(name string) *event.Type {
 		if initiators := t.spec.Temporals[temporal].Initiators; len(initiators) > 0 && initiators[0].Type.Name == name {
 			return initiators[0].Type
 		}

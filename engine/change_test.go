@@ -60,3 +60,19 @@ func TestAChangeToTheSameRulesLeavesTheOutputAsItWas(t *testing.T) {
 	r.send(after...)
 	equal(t, "derived events", r.takeWithIDs(), unchanged.takeWithIDs())
 }
+
+func TestARuleKeepsItsEventsWhileAttributesThatItDoesNotUseComeAndGo(t *testing.T) {
+	s := sketch{
+		rules: `{"name": "Pair", "epaType": "Sequence", "context": "Keyed", "evaluationPolicy": "Deferred",
+			"inputEvents": [{"name": "A"}, {"name": "B"}], "derivedEvents": [{"name": "Out", "expressions": {"k": "A.k", "x": "A.x"}}]}`,
+		temporals: `{"name": "Win", "type": "TemporalInterval", "initiators": [{"initiatorType": "Event", "name": "A", "initiatorPolicy": "Ignore"}],
+			"terminators": [{"terminatorType": "Event", "name": "C", "condition": "C.x > A.x", "terminationType": "Terminate"}]}`,
+	}
+	onShards(t, s, engine.Limits{}, func(_ *testing.T, old *rig) {
+		old.send("A@1 k=a x=5 id=7", "B@2 k=a")
+		source := bytes.ReplaceAll(s.source(), []byte(`{"name": "k",`), []byte(`{"name": "note", "type": "String"}, {"name": "k",`))
+		r := old.changed(bytes.ReplaceAll(source, []byte(`"Long"`), []byte(`"String"`)))
+		r.send("C@3 k=a x=4", "C@4 k=a x=6")
+		r.expect("Out@4 k=a x=5.0")
+	})
+}

@@ -40,20 +40,30 @@ func (e *Engine) nextDue() int64 {
 	return due
 }
 
-// checkJump refuses at once to go to a time that it would take hours of empty panes to reach.
-func (e *Engine) checkJump(to int64) error {
-	limit := int64(e.limits.ClockJump)
-	if from := e.nextDue(); from >= to || (to-from)/e.plan.Pulse <= limit {
-		return nil
-	}
+// Repeats returns the most times that a timer, such as a sliding window's, is sure to
+// repeat if the clock runs to t with no event, and the name of its rule.
+func (e *Engine) Repeats(t time.Time) (times int64, rule string) {
+	to := millis(t)
 	for _, l := range e.lanes {
 		for _, r := range l.tracked {
 			r.tracker.Next(&r.timer.Timer)
-			if from := r.timer.Due; from < to && (to-from)/r.Perpetual() > limit {
-				return fmt.Errorf("the clock would jump from %s to %s, and the windows of rule %s repeat more than %d times on the way; is one of those times wrong?",
-					formatTime(from), formatTime(to), r.Name, limit)
+			if from := r.timer.Due; from < to && (to-from)/r.Perpetual() > times {
+				times, rule = (to-from)/r.Perpetual(), r.Name
 			}
 		}
+	}
+	return times, rule
+}
+
+// checkJump refuses at once to go to a time that it would take hours of empty panes to reach.
+func (e *Engine) checkJump(to int64) error {
+	limit, from := int64(e.limits.ClockJump), e.nextDue()
+	if from >= to || (to-from)/e.plan.Pulse <= limit {
+		return nil
+	}
+	if times, rule := e.Repeats(time.UnixMilli(to)); times > limit {
+		return fmt.Errorf("the clock would jump from %s to %s, and the windows of rule %s repeat more than %d times on the way; is one of those times wrong?",
+			formatTime(from), formatTime(to), rule, limit)
 	}
 	return nil
 }

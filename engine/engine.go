@@ -66,6 +66,7 @@ func New(network *epn.Network, options Options) *Engine {
 		stopwatch: options.Stopwatch,
 	}
 	e.intake = newIntake(checked, e.limits.HeldEvents)
+	e.intake.arrived = options.Position
 	for _, planned := range e.plan.Levels {
 		e.levels = append(e.levels, newLevel(e, planned, shards))
 	}

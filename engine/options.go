@@ -15,6 +15,9 @@ type Options struct {
 	// OnFault, if set, hears the first occurrence of each Fault, up to 20 for a rule,
 	// on the caller's goroutine. Stats counts them all.
 	OnFault func(Fault)
+	// Position is how many inputs came before a New engine's first. An input without an
+	// EventId goes by its position, so an engine that replaces another should count on.
+	Position uint64
 	// OnEcho receives the inputs of the types that Echo names, each when it is handled:
 	// so in order among the derived events.
 	Echo   []string

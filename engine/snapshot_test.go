@@ -73,7 +73,7 @@ func TestASnapshotIsRefusedByOtherRules(t *testing.T) {
 		"changed kind":    {edited(`"Sequence"`, `"All"`), "rule AThenB has changed since the snapshot"},
 		"changed window":  {edited(`"relativeTime": 10`, `"relativeTime": 11`), "rule NoB has changed since the snapshot"},
 		"changed key":     {edited(`"B.k"`, `"B.x"`), "rule NoB has changed since the snapshot"},
-		"changed type":    {edited(`"Double"`, `"Integer"`), "rule NoB has changed since the snapshot"},
+		"changed type":    {edited(`"type": "String"`, `"type": "String", "defaultValue": "'none'"`), "rule NoB has changed since the snapshot"},
 		"held event lost": {edited(`"String"`, `"Integer"`), "the snapshot holds a waiting event that does not fit the network's event types"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,93 +3,112 @@ package loader
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
+	"hash"
+	"maps"
+	"slices"
 
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/model"
 )
 
 type digest = [sha256.Size]byte
 
-// hasher works out the meanings of rules. Many rules share a type or a temporal
-// context, which it hashes once.
-type hasher struct {
+// meaning is a hash in the making, with the names of the attributes that it has met.
+type meaning struct {
 	*loader
-	shared map[any]digest
+	hash.Hash
+	used map[string]bool
 }
+
+func (l *loader) newMeaning() *meaning { return &meaning{l, sha256.New(), map[string]bool{}} }
 
 func (l *loader) hashMeanings() {
-	h := hasher{l, map[any]digest{}}
+	// Many rules share a temporal context, which is described once.
+	temporals := map[*model.Temporal]*meaning{}
 	for _, r := range l.network.Rules {
-		r.Meaning = hash(func(w io.Writer) { h.writeRule(w, r) })
+		m := l.newMeaning()
+		fmt.Fprintf(m, "syntax %d zone %q rule %q\n", l.network.Syntax, l.network.Time.Zone, m.describe(r))
+		for _, t := range r.Context.Temporals {
+			if temporals[t] == nil {
+				temporals[t] = l.newMeaning()
+				fmt.Fprintf(temporals[t], "temporal %q", temporals[t].describe(t))
+			}
+			fmt.Fprintf(m, "%x\n", temporals[t].Sum(nil))
+			maps.Copy(m.used, temporals[t].used)
+		}
+		m.writeEvents(r)
+		r.Meaning = digest(m.Sum(nil))
 	}
 }
 
-func hash(write func(io.Writer)) digest {
-	w := sha256.New()
-	write(w)
-	return digest(w.Sum(nil))
-}
-
-func (h hasher) writeRule(w io.Writer, r *model.Rule) {
-	fmt.Fprintf(w, "syntax %d zone %q rule %q\n", h.network.Syntax, h.network.Time.Zone, h.describe(r))
-	for _, t := range r.Context.Temporals {
-		h.writeShared(w, t, func(w io.Writer) { fmt.Fprintf(w, "temporal %q", h.describe(t)) })
-	}
-	inputs := r.Inputs()
+func (m *meaning) writeEvents(r *model.Rule) {
+	types := r.Inputs()
 	for _, s := range r.Context.Segmentations {
-		writeKeys(w, s, inputs)
+		m.writeKeys(s, types)
 	}
-	fmt.Fprintln(w, "internal")
+	fmt.Fprintln(m, "internal")
 	for _, s := range r.Internal {
-		writeKeys(w, s, inputs)
+		m.writeKeys(s, types)
 	}
 	for _, d := range r.Derivations {
-		inputs = append(inputs, d.Type)
+		types = append(types, d.Type)
+		for _, a := range d.Assignments {
+			m.used[d.Type.Attributes[a.Slot].Name] = true
+		}
 	}
-	for _, t := range inputs {
-		h.writeShared(w, t, func(w io.Writer) { writeType(w, t) })
+	for _, t := range types {
+		m.writeType(t)
 	}
-}
-
-func (h hasher) writeShared(w io.Writer, part any, write func(io.Writer)) {
-	if _, done := h.shared[part]; !done {
-		h.shared[part] = hash(write)
-	}
-	fmt.Fprintf(w, "%x\n", h.shared[part])
 }
 
 // describe gives a declaration's fields, the kind's own included, in canonical form.
 // An expression that was ignored has no program, and so no part in it.
-func (h hasher) describe(declared any) string {
-	node := h.sources[declared]
+func (m *meaning) describe(declared any) string {
+	node := m.sources[declared]
 	if node == nil {
 		return always
 	}
 	return node.Describe(func(expression *document.Node) string {
-		if program := h.programs[expression]; program != nil {
-			return program.Canonical()
+		if program := m.programs[expression]; program != nil {
+			return m.canonical(program)
 		}
 		return ""
 	})
 }
 
+func (m *meaning) canonical(program *expression.Program) string {
+	for _, read := range program.Reads() {
+		if m.used[read.Attribute] = true; read.Distribution {
+			m.used["Certainty"] = true
+		}
+	}
+	return program.Canonical()
+}
+
 // writeKeys leaves out the types that only other rules read.
-func writeKeys(w io.Writer, s *model.Segmentation, inputs []*event.Type) {
-	fmt.Fprintf(w, "segmentation %q\n", s.Name)
+func (m *meaning) writeKeys(s *model.Segmentation, inputs []*event.Type) {
+	fmt.Fprintf(m, "segmentation %q\n", s.Name)
 	for _, t := range inputs {
 		if key := s.Keys[t]; key != nil {
-			fmt.Fprintf(w, "key %q %q\n", t.Name, key.Canonical())
+			fmt.Fprintf(m, "key %q %q\n", t.Name, m.canonical(key))
 		}
 	}
 }
 
-// writeType goes in slot order, since saved events name their attributes by slot.
-// It leaves out what concerns only the reading of input, such as a path.
-func writeType(w io.Writer, t *event.Type) {
-	fmt.Fprintf(w, "type %q\n", t.Name)
-	for _, a := range t.Attributes {
-		fmt.Fprintf(w, "%q %s %d %t %t %s %q\n", a.Name, a.Kind, a.Dimension, a.Declared, a.HasDefault, a.Default.Kind(), a.Default)
+// writeType has only the attributes that the rule may read or set, so that adding another
+// resets nothing. It leaves out what concerns only the reading of input, such as a path.
+func (m *meaning) writeType(t *event.Type) {
+	fmt.Fprintf(m, "type %q\n", t.Name)
+	names := maps.Keys(m.used)
+	if m.used[expression.AnyAttribute] {
+		names = slices.Values(t.Names())
+	}
+	for _, name := range slices.Sorted(names) {
+		if slot, has := t.Slot(name); has {
+			a := &t.Attributes[slot]
+			fmt.Fprintf(m, "%q %s %d %t %s %q\n", a.Name, a.Kind, a.Dimension, a.HasDefault, a.Default.Kind(), a.Default)
+		}
 	}
 }

@@ -39,6 +39,8 @@ func TestMeaningFollowsWhatARuleDependsOn(t *testing.T) {
 		{`"events": [`, `"events": [{"name": "New"},`, ""},
 		{`"epas": [`, `"epas": [{"name": "New", "epaType": "Basic", "context": "OpenOrder", "inputEvents": [{"name": "Alert"}]},`, ""},
 		{`"expression": "Refund.customer"`, `"expression": "Trim(Refund.customer)"`, ""},
+		{`"dimension": 1`, `"dimension": 2`, ""},
+		{`{"name": "Payment", "attributes": [`, `{"name": "Payment", "attributes": [{"name": "note", "type": "String"},`, ""},
 		{`"lateness": 2000`, `"lateness": 0`, ""},
 
 		{`"bought.amount > 10"`, `"bought.amount > 11"`, "Underpaid"},
@@ -49,7 +51,6 @@ func TestMeaningFollowsWhatARuleDependsOn(t *testing.T) {
 		{`60000`, `60001`, "Underpaid"},
 		{`"Order.amount > 1"`, `""`, "Underpaid"},
 		{`"3 + 4"`, `"8"`, "Underpaid"},
-		{`"dimension": 1`, `"dimension": 2`, "Underpaid"},
 		{`"expression": "Order.customer"`, `"expression": "Trim(Order.customer)"`, "Underpaid"},
 		{`"expression": "Payment.customer"`, `"expression": "Trim(Payment.customer)"`, "Underpaid Takings"},
 		{`"Payment.amount * 2"`, `"Payment.amount * 3"`, "Takings"},
@@ -58,7 +59,7 @@ func TestMeaningFollowsWhatARuleDependsOn(t *testing.T) {
 		{`"trendRatio": 1.5`, `"trendRatio": 2`, "Rising"},
 		{`"Payment.amount / 3"`, `"Payment.amount"`, "Rising"},
 		{`{"customer": "Refund.customer"}`, `{"Annotation": "Refund.customer"}`, "Refunded"},
-		{`{"name": "value", "type": "Double"}`, `{"name": "value", "type": "Long"}`, all},
+		{`{"name": "value", "type": "Double"}`, `{"name": "value", "type": "Long"}`, "Underpaid Takings Rising"},
 		{`"Europe/Berlin"`, `"Asia/Tokyo"`, all},
 	} {
 		equal(t, "rules changed by "+c.replacement, changed(t, edit(t, shop(t), c.old, c.replacement)), c.want)

@@ -14,7 +14,7 @@ type Rule struct {
 	// Index is the rule's position in epas.
 	Index int
 	// Meaning is a hash of all that decides what the rule holds and derives: its own
-	// fields, its contexts, its event types, the syntax and the zone. Spacing, the
+	// fields, its contexts, the attributes that it uses, the syntax and the zone. Spacing, the
 	// order of members, loose typing and fields that mean nothing do not change it.
 	Meaning [32]byte
 	Kind    *agent.Kind

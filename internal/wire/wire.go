@@ -186,18 +186,29 @@ func (r *Reader) Value() event.Value {
 // Event reads an event, which borrows from Bytes, of a type that lookup knows. It
 // returns nil after a fault.
 func (r *Reader) Event(lookup func(name string) *event.Type) *event.Event {
-	t := lookup(r.Text())
-	if !r.Require(t != nil) {
+	e, whole := r.EventAsFits(lookup)
+	if !r.Require(whole) {
 		return nil
+	}
+	return e
+}
+
+// EventAsFits is Event, but leaves out the attributes that the type no longer holds.
+func (r *Reader) EventAsFits(lookup func(name string) *event.Type) (_ *event.Event, whole bool) {
+	t := lookup(r.Text())
+	if whole = r.Require(t != nil); !whole {
+		return nil, false
 	}
 	e := event.Make(t, make([]event.Value, 0, len(t.Attributes)))
 	for v := r.Value(); !v.IsAbsent(); v = r.Value() {
-		if slot, known := t.Slot(r.Text()); r.Require(known && t.Attributes[slot].Holds(v)) {
+		if slot, known := t.Slot(r.Text()); known && t.Attributes[slot].Holds(v) {
 			e.Set(slot, v)
+		} else {
+			whole = false
 		}
 	}
 	if r.Err != nil {
-		return nil
+		return nil, false
 	}
-	return &e
+	return &e, whole
 }
