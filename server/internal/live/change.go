@@ -2,7 +2,6 @@ package live
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -37,6 +37,8 @@ type Saved struct {
 	Rules []Effect
 	// ResetAll is why every rule loses its state, if they all must.
 	ResetAll string
+	// Released counts the events, held for lateness, that the old rules handle early because the new ones could not take them over whole.
+	Released int
 }
 
 // Effect is what a change does to one rule.
@@ -72,14 +74,14 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 		}
 		p = &preparation{network: network}
 	}
-	// Should the old rules fail in their last moments, the new ones start afresh.
-	if err := m.keepUp(); errors.Is(err, errInterrupted) {
-		return err
-	} else if err != nil {
-		m.engine, m.Failure = nil, err.Error()
-	}
 	next := &Rules{Version: m.Version + 1, Source: bytes.Clone(e.body), Network: p.network, FromFile: e.FromFile}
 	out.saved = foresee(m.rules, next, m.stats(), e.Fresh, m.engine != nil)
+	if err := m.windDown(out.saved.Released > 0); err != nil {
+		return err
+	}
+	if m.engine == nil {
+		out.saved = foresee(m.rules, next, engine.Stats{}, e.Fresh, false)
+	}
 	m.adopt(next)
 	out.results.Versions = []store.Version{{
 		Number: next.Version, Saved: time.UnixMilli(e.At), Author: e.Actor, Comment: e.Comment, Source: next.Source,
@@ -138,6 +140,9 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 		case current.OnEventClock() != next.OnEventClock():
 			saved.ResetAll = "the clock changes"
 		}
+		if saved.ResetAll != "" || !readsAlike(current.model(), next.model()) {
+			saved.Released = stats.Held
+		}
 	}
 	windows, meanings := map[string]int{}, map[string][32]byte{}
 	for _, r := range stats.Rules {
@@ -162,6 +167,17 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 		}
 	}
 	return saved
+}
+
+// readsAlike reports whether any event of one network would have been read in the same way by the next.
+func readsAlike(current, next *model.Network) bool {
+	alike := func(a, b event.Attribute) bool {
+		return a.Name == b.Name && a.Kind == b.Kind && a.Dimension == b.Dimension && slices.Equal(a.Path, b.Path)
+	}
+	return !slices.ContainsFunc(current.Types.Types, func(t *event.Type) bool {
+		successor := next.Types.Lookup(t.Name)
+		return successor == nil || !slices.EqualFunc(t.Attributes, successor.Attributes, alike)
+	})
 }
 
 // summary is for the audit trail.

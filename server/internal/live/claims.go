@@ -17,7 +17,7 @@ import (
 
 // claims has the requests with idempotency keys whose receipts are not yet in the
 // store. A key is claimed before the store is asked, and released only once it is
-// stored or its request was refused, so a repeat finds it in one place or the other.
+// stored or its request has come to nothing, so a repeat finds it in one place or the other.
 type claims struct {
 	mu    sync.Mutex
 	byKey map[string]*request
@@ -67,7 +67,7 @@ var errRepeated = errors.New("the batch is a repeat")
 func (n *Network) claim(ctx context.Context, r *request) (receipt Receipt, repeated bool, err error) {
 	for holder := n.claims.take(r); holder != nil; holder = n.claims.take(r) {
 		out, err := holder.wait(ctx)
-		if err == nil {
+		if err == nil && out.results.Receipts != nil {
 			return repeat(r, out.results.Receipts[0])
 		}
 		if ctx.Err() != nil {

@@ -15,6 +15,7 @@ var (
 	ErrBadKey       = errors.New("an idempotency key must be at most 255 bytes of UTF-8")
 	ErrKeyReused    = errors.New("this idempotency key was used for a different batch")
 	ErrArrivalClock = errors.New(`the network runs on the arrival clock, which cannot be moved; set epn.time.clock to "event"`)
+	ErrLongJump     = errors.New("the clock cannot move so far at once")
 	ErrStopped      = errors.New("the network is stopped")
 	// ErrFailed is wrapped with the cause. Saving the rules again starts the network afresh.
 	ErrFailed = errors.New("the network has failed")

@@ -51,7 +51,9 @@ const (
 
 const (
 	maxListedProblems = 1000
-	maxKeptRecord     = 64 << 10
+	// Past maxKeptProblems a batch's refusals are kept only in the journal.
+	maxKeptProblems = 10_000
+	maxKeptRecord   = 64 << 10
 	// farAhead is by how much an event may lead both the wall clock and its stream.
 	farAhead = 24 * 60 * 60 * 1000
 )
@@ -96,7 +98,8 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 			Kind: problem.Kind, Reason: problem.Reason, Record: bytes.Clone(problem.text[:min(len(problem.text), maxKeptRecord)]),
 		})
 	}
-	if e.Key != "" {
+	// A batch that gave no event may be sent again, perhaps to mended rules.
+	if e.Key != "" && out.receipt.Accepted > 0 {
 		out.results.Receipts = []store.Receipt{keptReceipt(e, out.receipt)}
 	}
 	if e.Resume != "" {
@@ -114,20 +117,21 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 	for i := range b.Events {
 		at, timed := b.Events[i].Time()
 		switch {
-		case timed && m.Latest != nil && at > max(m.At, *m.Latest)+farAhead:
+		case timed && m.Latest.Set && at > max(m.At, m.Latest.Time)+farAhead:
 			b.note(i, SetAside, "its time, %s, is more than a day ahead of both the wall clock and the stream", formatTime(at))
 			continue
 		case timed:
 			m.notice(at)
-		case m.Latest == nil && m.rules.OnEventClock():
+		case !m.Latest.Set && m.rules.OnEventClock():
 			// A stream that began in 1970 would have to catch up with its first event that has a time.
 			b.Events[i].Set(event.OccurrenceSlot, event.DateValue(m.At))
 			m.notice(m.At)
-		case m.Latest == nil:
+		case !m.Latest.Set:
 			m.notice(m.At)
 		}
 		events, origins = append(events, (*epn.Event)(&b.Events[i])), append(origins, int32(i))
 	}
+	m.Inputs += uint64(len(events))
 	if receipt.Accepted = len(events); !m.rules.OnEventClock() {
 		return m.engine.ApplyAt(time.UnixMilli(m.At), events, m.emit)
 	}
@@ -145,10 +149,9 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 
 // notice moves the stream's clock on.
 func (m *machine) notice(at int64) {
-	if m.Latest == nil {
-		m.Latest = new(at)
+	if !m.Latest.Set || at > m.Latest.Time {
+		m.Latest = mark{true, at}
 	}
-	*m.Latest = max(*m.Latest, at)
 }
 
 // batch gathers a body's problems.
@@ -162,7 +165,7 @@ func (b *batch) note(i int, kind, format string, args ...any) {
 	b.problems = append(b.problems, Problem{Index: i, Line: b.Lines[i], Kind: kind, Reason: fmt.Sprintf(format, args...)})
 }
 
-// finish completes the receipt and returns every problem, borrowing from the body.
+// finish completes the receipt and returns the problems to keep, borrowing from the body.
 func (b *batch) finish(receipt *Receipt) []Problem {
 	receipt.Refused = len(b.Events) + len(b.Refused) - receipt.Accepted
 	receipt.Warnings, receipt.Defaulted, receipt.Unknown = b.Warnings, b.Tally.Defaulted, b.Tally.Unknown
@@ -174,10 +177,17 @@ func (b *batch) finish(receipt *Receipt) []Problem {
 		record := events[b.problems[i].Index]
 		b.problems[i].Index, b.problems[i].text = record.Index, record.Text
 	}
-	for i, refusal := range b.Refused {
+	total := len(b.problems) + len(b.Refused)
+	for i, refusal := range b.Refused[:min(len(b.Refused), maxKeptProblems+1)] {
 		b.problems = append(b.problems, Problem{refused[i].Index, refusal.Line, Refused, refusal.Cause, refused[i].Text})
 	}
 	slices.SortFunc(b.problems, func(p, q Problem) int { return cmp.Compare(p.Index, q.Index) })
+	if total > maxKeptProblems {
+		first := b.problems[maxKeptProblems]
+		first.Reason = fmt.Sprintf("%s; this is the first of %d more records that were refused, set aside or late, which only the journal keeps",
+			first.Reason, total-maxKeptProblems)
+		b.problems = append(b.problems[:maxKeptProblems], first)
+	}
 	for _, p := range b.problems[:min(len(b.problems), maxListedProblems)] {
 		p.text = nil
 		receipt.Problems = append(receipt.Problems, p)

@@ -39,9 +39,16 @@ type state struct {
 	Stopped    bool   `json:"stopped,omitempty"`
 	Failure    string `json:"failure,omitempty"`
 	// Latest is the stream's clock, against which an event is far ahead.
-	Latest *int64 `json:"latest,omitempty"`
+	Latest mark `json:"latest,omitzero"`
+	// Inputs counts the events that engines have been given.
+	Inputs uint64 `json:"inputs"`
 	// Resume has how far each producer has got.
 	Resume map[string]string `json:"resume,omitempty"`
+}
+
+type mark struct {
+	Set  bool  `json:"set"`
+	Time int64 `json:"time"`
 }
 
 // Rules are one version of a network. They never change.
@@ -100,6 +107,9 @@ func (m *machine) handle(e *entry, prepared *preparation, out *outcome) (err err
 	case kindRules:
 		return m.changeRules(e, prepared, out)
 	case kindStop:
+		if err := m.windDown(true); err != nil {
+			return err
+		}
 		m.engine, m.Stopped, m.Failure, m.Resume = nil, true, "", nil
 		m.audit(e, out, "stop", "")
 	case kindStart:
@@ -128,8 +138,23 @@ func (s *state) unavailable() error {
 }
 
 func (m *machine) startAfresh() error {
-	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, m.options(m.rules)), false, "", nil
+	options := m.options(m.rules)
+	options.Position = m.Inputs
+	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, options), false, "", mark{}
 	return m.keepUp()
+}
+
+// windDown lets the current rules do what is due before they go, and if asked handle the
+// held events too. Should they fail in these last moments, what follows starts afresh.
+func (m *machine) windDown(release bool) error {
+	err := m.keepUp()
+	if err == nil && release && m.engine != nil {
+		err = m.engine.Flush(m.emit)
+	}
+	if err != nil && !errors.Is(err, errInterrupted) {
+		m.engine, m.Failure, err = nil, err.Error(), nil
+	}
+	return err
 }
 
 // keepUp brings an arrival clock to the time of the entry in hand.
@@ -147,6 +172,9 @@ func (m *machine) tick(e *entry) error {
 	return m.keepUp()
 }
 
+// maxRepeats keeps a mistyped year from busying a network for hours, since an entry cannot be taken back.
+const maxRepeats = 1_000_000
+
 func (m *machine) moveClock(e *entry, out *outcome) error {
 	if out.refusal = m.unavailable(); out.refusal == nil && !m.rules.OnEventClock() {
 		out.refusal = ErrArrivalClock
@@ -155,11 +183,13 @@ func (m *machine) moveClock(e *entry, out *outcome) error {
 		return nil //nolint:nilerr // A refusal is an outcome, and no failure of the network.
 	}
 	until := time.UnixMilli(e.Until)
+	if times, rule := m.engine.Repeats(until); times > maxRepeats {
+		out.refusal = fmt.Errorf("%w: the windows of rule %s would repeat %d times, and the limit is %d; if the time is right, go there in steps",
+			ErrLongJump, rule, times, maxRepeats)
+		return nil
+	}
 	m.audit(e, out, "move clock", "to "+formatTime(e.Until))
 	m.notice(e.Until)
-	if err := m.engine.Flush(m.emit); err != nil {
-		return err
-	}
 	return m.engine.AdvanceTo(until, m.emit)
 }
 

@@ -71,7 +71,7 @@ func inputOf(b Batch) input {
 	return in
 }
 
-// MoveClock releases the held events and runs an event clock on to a time, if that is ahead.
+// MoveClock runs an event clock on to a time, if that is ahead.
 func (n *Network) MoveClock(ctx context.Context, until time.Time, actor string) error {
 	_, err := n.submit(ctx, newRequest(&entry{Kind: kindClock, Actor: actor, Until: until.UnixMilli()}))
 	return err

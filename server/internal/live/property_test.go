@@ -34,7 +34,7 @@ func (h *history) batch() {
 		key = pick(h.random, h.keys...)
 	}
 	receipt, err := h.try(key, events...)
-	if h.answers = append(h.answers, fmt.Sprint(receipt, err)); err == nil {
+	if h.answers = append(h.answers, fmt.Sprint(receipt, err)); receipt.Accepted > 0 {
 		h.keys = append(h.keys, key)
 	}
 }

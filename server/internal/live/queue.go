@@ -95,7 +95,7 @@ func (r *request) wait(ctx context.Context) (*outcome, error) {
 func (n *Network) refuse(r *request, why error) { n.finish(r, &outcome{refusal: why}) }
 
 func (n *Network) finish(r *request, out *outcome) {
-	if out.refusal != nil {
+	if out.results.Receipts == nil {
 		n.claims.release(r.Key)
 	}
 	// A request may be remembered for its key, but need not keep its events alive.

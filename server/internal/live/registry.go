@@ -17,12 +17,15 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
@@ -92,18 +95,36 @@ func Open(ctx context.Context, config Config) (*Registry, error) {
 			return nil, err
 		}
 	}
-	for _, files := range found {
-		if _, err := r.open(ctx, files); err != nil {
-			return nil, errors.Join(fmt.Errorf("network %s, in %s: %w", files.Name, files.Path(), err), r.Close(ctx))
-		}
+	if err := r.openAll(ctx, found); err != nil {
+		return nil, errors.Join(err, r.Close(ctx))
 	}
 	return r, nil
 }
 
-func (r *Registry) open(ctx context.Context, files *folder.Network) (*Network, error) {
-	if other, err := r.Get(files.Name); err == nil {
-		return nil, fmt.Errorf("%s holds a network of the same name", other.folder.Path())
+// openAll recovers networks side by side.
+func (r *Registry) openAll(ctx context.Context, found []*folder.Network) error {
+	paths := map[string]string{}
+	for _, files := range found {
+		if other, taken := paths[files.Name]; taken {
+			return fmt.Errorf("network %s, in %s: %s holds a network of the same name", files.Name, files.Path(), other)
+		}
+		paths[files.Name] = files.Path()
 	}
+	var recoveries errgroup.Group
+	recoveries.SetLimit(1 + runtime.GOMAXPROCS(0))
+	for _, files := range found {
+		recoveries.Go(func() error {
+			r.config.Log.Info("recovering a network", "network", files.Name, "folder", files.Path())
+			if _, err := r.open(ctx, files); err != nil {
+				return fmt.Errorf("network %s, in %s: %w", files.Name, files.Path(), err)
+			}
+			return nil
+		})
+	}
+	return recoveries.Wait()
+}
+
+func (r *Registry) open(ctx context.Context, files *folder.Network) (*Network, error) {
 	n, err := open(ctx, &r.config, files, r.changes.raise)
 	if err != nil {
 		return nil, err
