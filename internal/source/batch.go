@@ -10,7 +10,7 @@ import (
 
 // A batch is full at either bound. It is large enough to be worth splitting among shards.
 const (
-	batchRecords = 1024
+	batchRecords = 4096
 	batchBytes   = 2 << 20
 )
 
