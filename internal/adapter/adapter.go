@@ -9,6 +9,7 @@ package adapter
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -29,6 +30,13 @@ type Adapter struct {
 	// Path is a file's, with the host's separators. It may be relative.
 	Path     string
 	Endpoint *Endpoint
+
+	properties properties
+}
+
+// Is reports whether the adapter has exactly the type and the properties of a declared one.
+func (a *Adapter) Is(declared model.Adapter) bool {
+	return a.Type == declared.Type && maps.Equal(a.properties, declared.Properties)
 }
 
 // properties looks names up in any case.
@@ -51,7 +59,7 @@ func (p properties) duration(name string, otherwise time.Duration) (time.Duratio
 
 // describe adds the adapter's name to those taken. Progress is kept by name, so each must have its own.
 func describe(declared model.Adapter, taken map[string]bool) Adapter {
-	a := Adapter{Name: declared.Name, Type: declared.Type}
+	a := Adapter{Name: declared.Name, Type: declared.Type, properties: declared.Properties}
 	switch {
 	case a.Type != "File" && a.Type != "Timed" && a.Type != "Rest":
 		a.Inactive = ErrUnsupported

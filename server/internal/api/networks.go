@@ -81,6 +81,7 @@ func newSaving(c *call, version int) (*saving, error) {
 func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 	var saved live.Saved
 	var err error
+	aboutAdapters := a.adapterWarnings(c, s.Source)
 	if s.dryRun {
 		saved, err = a.config.Networks.Preview(c.network(), s.Change)
 	} else {
@@ -94,6 +95,7 @@ func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 	if s.warnings == nil {
 		s.warnings = web.Findings(saved.Warnings)
 	}
+	s.warnings = append(s.warnings, web.Findings(aboutAdapters)...)
 	status := http.StatusOK
 	if !s.dryRun {
 		if w.Header().Set("ETag", etag(saved.Version)); saved.Created {
@@ -108,6 +110,17 @@ func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 		Rules    []live.Effect `json:"rules"`
 		ResetAll string        `json:"resetAll,omitempty"`
 	}{c.network(), saved.Version, s.dryRun, s.warnings, orEmpty(saved.Rules), saved.ResetAll})
+}
+
+func (a *API) adapterWarnings(c *call, source []byte) []epn.Problem {
+	if a.config.Warnings == nil {
+		return nil
+	}
+	var current *live.Rules
+	if n, err := a.config.Networks.Get(c.network()); err == nil {
+		current = n.Rules()
+	}
+	return a.config.Warnings(current, source, a.config.Kinds)
 }
 
 // checkConditions holds If-Match and If-None-Match against a version, which is 0 if there is no network.

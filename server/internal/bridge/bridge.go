@@ -65,22 +65,22 @@ var errOff = errors.New("the server was started without --adapters")
 func (b *Bridge) adapters(rules *live.Rules) ([]*adapter.Producer, []*adapter.Consumer) {
 	network := (*model.Sealed)(rules.Network).Open()
 	producers, consumers := adapter.Producers(network), adapter.Consumers(network)
-	admit := func(a *adapter.Adapter) bool {
+	admit := func(role string, a *adapter.Adapter) bool {
 		if !b.config.Enabled {
 			a.Inactive = errOff
 		} else if a.Inactive == nil {
-			a.Inactive = b.reach.check(a, rules.FromFile)
+			a.Inactive = b.reach.check(a, isTrusted(rules, role, a))
 		}
 		return a.Inactive == nil && a.Path != ""
 	}
 	read := map[string]bool{}
 	for _, p := range producers {
-		if admit(&p.Adapter) {
+		if admit(producerRole, &p.Adapter) {
 			read[realPath(p.Path)] = true
 		}
 	}
 	for _, c := range consumers {
-		if admit(&c.Adapter) && read[realPath(c.Path)] {
+		if admit(consumerRole, &c.Adapter) && read[realPath(c.Path)] {
 			c.Inactive = errors.New("one of the network's producers reads the same file")
 		}
 	}

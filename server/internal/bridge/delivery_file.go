@@ -14,7 +14,7 @@ const emptiedFiles = "consumer's file"
 
 // write appends lines and syncs them. It opens the file each time, so that the file can be moved away.
 func (d *delivery) write(messages []adapter.Message) (err error) {
-	file, err := d.bridge.reach.open(d.Path, d.rules.FromFile, os.O_RDWR|os.O_CREATE|os.O_APPEND)
+	file, err := d.bridge.reach.open(d.Path, d.trusted(), os.O_RDWR|os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (d *delivery) prepareFile() error {
 	} else if err != nil {
 		return fmt.Errorf("cannot ask the store about its file: %w", err)
 	}
-	file, err := d.bridge.reach.open(d.Path, d.rules.FromFile, flags)
+	file, err := d.bridge.reach.open(d.Path, d.trusted(), flags)
 	if err != nil {
 		return err
 	}

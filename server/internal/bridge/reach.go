@@ -15,7 +15,7 @@ import (
 	"github.com/portent-cep/portent/internal/adapter"
 )
 
-// reach is what adapters may touch. Trusted ones are those of rules that the server's operator gave.
+// reach is what adapters may touch. Trusted ones are those that the server's operator gave.
 type reach struct {
 	folders    []string
 	hosts      []host

@@ -124,3 +124,16 @@ func TestTheFormsOfAnAllowedHost(t *testing.T) {
 	_, err = New(Config{Folders: []string{"reach.go"}})
 	at.Same(t, fmt.Sprint(err), `adapters cannot be allowed "reach.go", which is not a folder`)
 }
+
+func TestTheOperatorsConsumerDeliversAfterASaveThroughTheAPI(t *testing.T) {
+	inNewFolder(t, func(r *rig) {
+		rules := at.Orders("", idsTo("c", "out"))
+		r.save(rules, true)
+		r.save(rules, false)
+		r.post(orders("a"))
+		r.restart()
+		r.post(orders("b"))
+		r.pass(2)
+		r.wantFile("out", "a b")
+	})
+}

@@ -35,7 +35,7 @@ func (r *fileReader) close() {
 }
 
 func (r *fileReader) open() (*os.File, error) {
-	return r.bridge.reach.open(r.Path, r.rules.FromFile, os.O_RDONLY)
+	return r.bridge.reach.open(r.Path, r.trusted(), os.O_RDONLY)
 }
 
 func (r *fileReader) step() (_ time.Duration, err error) {

@@ -70,6 +70,13 @@ func (m *machine) restore(head, body []byte) error {
 		return fmt.Errorf("version %d %w", m.Version, err)
 	}
 	m.rules = &Rules{Version: m.Version, Source: m.Source, Network: network, FromFile: m.FromFile}
+	if m.FromFile {
+		m.rules.Given = network
+	} else if m.FileSource != nil {
+		if m.rules.Given, err = load(m.FileSource, m.kinds); err != nil {
+			return fmt.Errorf("the last version from a file %w", err)
+		}
+	}
 	if m.unavailable() == nil {
 		m.engine, err = engine.Restore(network, body, m.options(m.rules))
 	}
