@@ -16,7 +16,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
-// Config is for New. Only Mount may be left out.
+// Config is for New. Only Warnings and Mount may be left out.
 type Config struct {
 	Kit      *web.Kit
 	Networks *live.Registry
@@ -25,6 +25,8 @@ type Config struct {
 	Adapters func(context.Context, *live.Network) []bridge.Adapter
 	Metrics  http.Handler
 	Observe  Observer
+	// Warnings gives those about the adapters of rules that are to replace the current ones, if there are any.
+	Warnings func(current *live.Rules, source []byte, kinds []epn.Kinds) []epn.Problem
 	// Mount adds further routes. They get the limits, the refusal of foreign pages and
 	// the answer to a panic, but must guard themselves with Kit.Require.
 	Mount func(chi.Router)
@@ -58,7 +60,7 @@ const (
 )
 
 func (a *API) routes() []route {
-	saving, paging := []string{"dryRun", "comment", "fresh"}, []string{"after", "limit"}
+	saving := []string{"dryRun", "comment", "fresh"}
 	return []route{
 		{http.MethodGet, prefix + "/networks", access.Read, a.listNetworks, nil},
 		{http.MethodPut, networkPath, access.Operate, a.putNetwork, saving},
@@ -67,9 +69,9 @@ func (a *API) routes() []route {
 		{http.MethodPost, networkPath + "/events", access.Post, a.on(a.postEvents), []string{"type", "columns", "dateFormat"}},
 		{http.MethodPost, networkPath + "/clock", access.Operate, a.on(a.moveClock), nil},
 		{http.MethodGet, networkPath + "/derived", access.Read, a.on(getDerived), []string{"after", "limit", "type", "from", "to"}},
-		{http.MethodGet, networkPath + "/stream", access.Read, a.on(a.stream), []string{"after", "type", "from", "to"}},
+		{http.MethodGet, networkPath + "/stream", access.Read, a.on(a.stream), []string{"after", "limit", "type", "from", "to"}},
 		{http.MethodGet, networkPath + "/status", access.Read, a.on(a.getStatus), nil},
-		{http.MethodGet, networkPath + "/refusals", access.Operate, a.on(getRefusals), paging},
+		{http.MethodGet, networkPath + "/refusals", access.Operate, a.on(a.getRefusals), []string{"after", "limit", "reveal"}},
 		{http.MethodPost, networkPath + "/start", access.Operate, a.on(start), nil},
 		{http.MethodPost, networkPath + "/stop", access.Operate, a.on(stop), nil},
 		{http.MethodGet, networkPath + "/versions", access.Read, a.on(listVersions), nil},

@@ -4,13 +4,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/spelling"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
 	"github.com/portent-cep/portent/server/internal/web"
@@ -81,16 +83,37 @@ func (a *API) moveClock(w http.ResponseWriter, c *call, n *live.Network) error {
 	return web.JSON(w, http.StatusOK, summarise(n.Name(), n.Status()))
 }
 
-func (c *call) derivedQuery(start int64) store.Query {
+func (c *call) derivedQuery(n *live.Network, start int64) store.Query {
 	q := store.Query{After: c.number("after", 0, start), Types: c.list("type"), From: c.time("from"), To: c.time("to"), Limit: c.limit()}
 	if len(q.Types) > maxListed {
 		c.complain("type", "at most 1,000 names")
 	}
+	if c.err == nil {
+		c.err = checkTypes(c, n, q.Types)
+	}
 	return q
 }
 
+// checkTypes refuses a misspelt name, which would pass for a quiet network. Stored events vouch for an earlier version's types.
+func checkTypes(c *call, n *live.Network, names []string) error {
+	current := &modelOf(n.Rules()).Types
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if current.Lookup(name) != nil {
+			continue
+		}
+		page, err := n.Derived(c.Context(), store.Query{Types: []string{name}, Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(page.Events) == 0 {
+			return web.BadRequest("the network has no event type %s%s", document.Quote(name), spelling.Hint(name, current.Names()))
+		}
+	}
+	return nil
+}
+
 func getDerived(w http.ResponseWriter, c *call, n *live.Network) error {
-	q := c.derivedQuery(0)
+	q := c.derivedQuery(n, 0)
 	if c.err != nil {
 		return c.err
 	}
@@ -115,53 +138,4 @@ func getDerived(w http.ResponseWriter, c *call, n *live.Network) error {
 	}
 	web.Write(w, http.StatusOK, "application/json", append(text, "}\n"...))
 	return nil
-}
-
-// A page of refusals is shorter than others, since a record may have 64 KiB.
-const (
-	defaultRefusals = 100
-	maxRefusals     = 1000
-	maxRefusalBytes = 8 << 20
-)
-
-func getRefusals(w http.ResponseWriter, c *call, n *live.Network) error {
-	next, limit := c.number("after", 0, 0), min(c.number("limit", 1, defaultRefusals), maxRefusals)
-	if c.err != nil {
-		return c.err
-	}
-	if err := n.Settle(c.Context()); err != nil {
-		return err
-	}
-	found, err := n.Store().Refusals(c.Context(), next, int(limit))
-	if err != nil {
-		return err
-	}
-	refusals, size := []refusal{}, 0
-	for _, r := range found {
-		if refusals, next, size = append(refusals, newRefusal(r)), r.Cursor, size+len(r.Record); size > maxRefusalBytes {
-			break
-		}
-	}
-	return web.JSON(w, http.StatusOK, map[string]any{"refusals": refusals, "next": next})
-}
-
-type refusal struct {
-	Cursor   int64  `json:"cursor"`
-	Received moment `json:"received"`
-	Source   string `json:"source"`
-	Entry    uint64 `json:"entry"`
-	Line     int    `json:"line"`
-	Kind     string `json:"kind"`
-	Reason   string `json:"reason"`
-	Record   string `json:"record"`
-	// Bytes is set for a record that is not UTF-8, which Record cannot show exactly.
-	Bytes []byte `json:"recordBase64,omitempty"`
-}
-
-func newRefusal(r store.Refusal) refusal {
-	shown := refusal{r.Cursor, moment(r.Received), r.Source, r.Entry, r.Line, r.Kind, r.Reason, string(r.Record), nil}
-	if !utf8.Valid(r.Record) {
-		shown.Bytes = r.Record
-	}
-	return shown
 }

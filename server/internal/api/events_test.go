@@ -144,7 +144,7 @@ func TestDerivedEventsArePagedAndFiltered(t *testing.T) {
 			"?after=3&limit=99999":                {"Unpaid b", "Large c"},
 			"?type=Unpaid":                        {"Unpaid a", "Unpaid b"},
 			"?type=Unpaid,Large&after=3":          {"Unpaid b", "Large c"},
-			"?type=Other&type=Large":              {"Large a", "Large b", "Large c"},
+			"?type=Payment&type=Large":            {"Large a", "Large b", "Large c"},
 			"?from=2000&to=12000":                 {"Large b", "Unpaid a"},
 			"?from=1970-01-01T01:00:12+01:00":     {"Unpaid b", "Large c"},
 			"?to=1970-01-01T00:00:02Z&type=Large": {"Large a"},
@@ -186,4 +186,37 @@ func TestStatusShowsCountsFaultsAndStrayAttributes(t *testing.T) {
 	if s.stop(); strings.Contains(s.log.String(), "card-4711") || !strings.Contains(s.log.String(), "route=/api/v1/networks/{name}/events status=422") {
 		t.Errorf("the log should have requests, but none of their values:\n%s", s.log)
 	}
+}
+
+func TestATypeMustBeInTheRulesOrAmongTheEvents(t *testing.T) {
+	s := withOrders(t, setup{})
+	s.post(order("a", 200, 1)).is(200)
+	for _, route := range []string{"/derived", "/stream"} {
+		s.do("GET "+orders+route+"?limit=5&type=Large,Unpad", "").fails(400, "bad-request", `the network has no event type "Unpad"; did you mean "Unpaid"?`)
+	}
+	s.do("PUT "+orders, ordersRules(`"Large"`, `"Big"`, `"Large"`, `"Big"`)).is(200)
+	equal(t, s.derived("?type=Large,Big"), []string{"Large a"})
+	s.follow("?type=Large&limit=5")
+}
+
+func TestRecordsThatMayBeSensitiveAreShownOnlyToAnAdminWhoAsks(t *testing.T) {
+	const admin = "Authorization: Bearer root"
+	s := newServer(t, setup{token: "root"})
+	s.do("PUT "+orders, ordersRules(`"type": "Double"`, `"type": "Double", "sensitive": true`), admin).is(201)
+	s.do("POST "+orders+"/events", `{"Name":"Order","amount":"hunter2"}`, admin).is(422)
+	s.do("POST "+orders+"/events", "{\"Name\":\"Order\",\"amount\":\"hunter2\xff\"}", admin)
+	var made struct{ Token string }
+	s.do("POST /api/v1/tokens", `{"name": "olga", "role": "operator"}`, admin).into(&made)
+	operator := "Authorization: Bearer " + made.Token
+
+	for _, who := range []string{operator, admin} {
+		s.do("GET "+orders+"/refusals?limit=1", "", who).has(`{"refusals": [{"record": null, "withheld": "` + withheld + `"}]}`)
+		if body := s.do("GET "+orders+"/refusals", "", who).body; strings.Contains(body, "hunter2") || strings.Contains(body, "Base64") {
+			t.Errorf("the value is in %s", body)
+		}
+	}
+	s.do("GET "+orders+"/refusals?reveal", "", operator).fails(403, "forbidden", `"reveal" needs the role admin, and the token has the role operator`)
+	s.do("GET "+orders+"/refusals?reveal&limit=1", "", admin).has(`{"refusals": [{"record": "{\"Name\":\"Order\",\"amount\":\"hunter2\"}", "withheld": null}]}`)
+	s.do("GET /api/v1/audit?network=orders", "", admin).
+		has(`{"acts": [{"action": "save"}, {"actor": "startup-token", "action": "reveal refusals", "detail": "up to 1 after cursor 0"}]}`)
 }

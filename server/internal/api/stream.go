@@ -39,7 +39,7 @@ var upgrader = websocket.Upgrader{
 }
 
 func (a *API) stream(w http.ResponseWriter, c *call, n *live.Network) error {
-	q := c.derivedQuery(n.Cursor())
+	q := c.derivedQuery(n, n.Cursor())
 	switch q.Limit = streamPage; {
 	case c.err != nil:
 		return c.err
