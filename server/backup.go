@@ -32,7 +32,7 @@ func (b Backup) To(ctx context.Context, path string) (err error) {
 	if b.WithoutStore {
 		return data.Backup(path, nil)
 	}
-	if _, err := os.Stat(data.StorePath()); b.Postgres == "" && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(data.StorePath()); b.Postgres == "" && (errors.Is(err, fs.ErrNotExist) || data.StoreKind() == folder.Postgres) {
 		return fmt.Errorf("%s has no SQLite store; give the server's --postgres, or else --without-store", b.Data)
 	}
 	s, err := openStore(ctx, data, b.Postgres)

@@ -23,11 +23,13 @@ type Config struct {
 
 	// Data is the folder of the journals and snapshots, and of the store unless Postgres has a URL.
 	Data, Postgres string
-	// JournalAge and JournalBytes bound each network's journal, and StoreAge its stored events. Zero is no bound.
-	JournalAge, StoreAge time.Duration
-	JournalBytes         int64
-	// SnapshotBytes is how much a journal grows between snapshots, at least. Zero is 256 MiB.
-	SnapshotBytes int64
+	// RebuildStore lets a folder that has had another store fill this one from its journals. No tokens come with that.
+	RebuildStore bool
+	// JournalRetention and JournalSize bound each network's journal, and StoreRetention its stored events. Zero is no bound.
+	JournalRetention, StoreRetention time.Duration
+	JournalSize                      int64
+	// SnapshotEvery is how much a journal grows between snapshots, at least. Zero is 256 MiB.
+	SnapshotEvery int64
 
 	// Kinds are the kinds of agent that networks may use.
 	Kinds []epn.Kinds

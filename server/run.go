@@ -58,7 +58,7 @@ func (s *service) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.folder.Close()) }()
-	if s.store, err = openStore(ctx, s.folder, s.Postgres); err != nil {
+	if s.store, err = openOwnStore(ctx, s.folder, s.Postgres, s.RebuildStore); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.store.Close()) }()
@@ -85,21 +85,32 @@ func (s *service) run(ctx context.Context) (err error) {
 func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
 	networks, err := live.Open(ctx, live.Config{
 		Folder: s.folder, Store: s.store, Kinds: s.Kinds, Log: s.Log, Shards: s.Shards,
-		Journal: folder.Retention{Age: s.JournalAge, Bytes: s.JournalBytes}, StoreAge: s.StoreAge, SnapshotBytes: s.SnapshotBytes,
+		Journal:  folder.Retention{Age: s.JournalRetention, Bytes: s.JournalSize},
+		StoreAge: s.StoreRetention, SnapshotBytes: s.SnapshotEvery,
 		Consumers: s.bridge.Consumers, OnLatency: s.metrics.ObserveLatency,
 	})
 	if err != nil {
 		return nil, err
 	}
+	if err = s.adoptStore(ctx); err == nil {
+		err = s.saveRules(ctx, networks)
+	}
+	if err != nil {
+		limited, cancel := context.WithTimeout(ctx, s.StopTimeout)
+		defer cancel()
+		return nil, errors.Join(err, networks.Close(limited))
+	}
+	return networks, nil
+}
+
+func (s *service) saveRules(ctx context.Context, networks *live.Registry) error {
 	for _, name := range slices.Sorted(maps.Keys(s.Rules)) {
 		change := live.Change{Source: s.Rules[name], Author: access.Server, Comment: "given at the start", FromFile: true}
 		if _, err := networks.Save(ctx, name, change); err != nil {
-			limited, cancel := context.WithTimeout(ctx, s.StopTimeout)
-			defer cancel()
-			return nil, errors.Join(fmt.Errorf("network %q: %w", name, err), networks.Close(limited))
+			return fmt.Errorf("network %q: %w", name, err)
 		}
 	}
-	return networks, nil
+	return nil
 }
 
 func (s *service) serve(ctx context.Context) (err error) {

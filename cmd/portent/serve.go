@@ -49,6 +49,7 @@ of a flag that can be repeated have commas between them.`,
 	flags.SortFlags = false
 	flags.StringVar(&o.Listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 picks a free one")
 	addStoreFlags(flags, &o.Data, &o.Postgres)
+	flags.BoolVar(&o.RebuildStore, "rebuild-store", false, "fill a new store from the journals, if the folder's own is lost; its tokens are not restored")
 	flags.StringArrayVar(&o.ruleFiles, "rules", nil, "run the network in this `file`, under its epn.name; can be repeated")
 	flags.StringVar(&o.Token, "token", "", "an admin's `token`; as a variable it is not shown in the list of processes")
 	flags.StringVar(&o.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
@@ -57,10 +58,10 @@ of a flag that can be repeated have commas between them.`,
 	flags.BoolVar(&o.Adapters, "adapters", false, "run the networks' own producers and consumers")
 	flags.StringArrayVar(&o.AllowFolders, "allow-folder", nil, "let adapters that were saved through the API use this `folder`; can be repeated")
 	flags.StringArrayVar(&o.AllowHosts, "allow-host", nil, "let adapters that were saved through the API reach this `host`; can be repeated")
-	flags.Var(newAgeFlag(&o.JournalAge, 7*day), "journal-retention", "keep each journal for this long; 0 is for ever")
-	flags.Var(newSizeFlag(&o.JournalBytes, 10<<30), "journal-size", "keep about this much of each network's journal; 0 is no bound")
-	flags.Var(newAgeFlag(&o.StoreAge, 30*day), "store-retention", "keep derived events, refusals and idempotency keys for this long; 0 is for ever")
-	flags.Var(newSizeFlag(&o.SnapshotBytes, 256<<20), "snapshot-every", "make a snapshot when a journal has grown by this much")
+	flags.Var(newAgeFlag(&o.JournalRetention, 7*day), "journal-retention", "keep each journal for this long; 0 is for ever")
+	flags.Var(newSizeFlag(&o.JournalSize, 10<<30), "journal-size", "keep about this much of each network's journal; 0 is no bound")
+	flags.Var(newAgeFlag(&o.StoreRetention, 30*day), "store-retention", "keep derived events, refusals and idempotency keys for this long; 0 is for ever")
+	flags.Var(newSizeFlag(&o.SnapshotEvery, 256<<20), "snapshot-every", "make a snapshot when a journal has grown by this much")
 	flags.Var(newAgeFlag(&o.StopTimeout, 25*time.Second), "stop-timeout", "take at most this long over a clean stop")
 	flags.StringVar(&o.logLevel, "log-level", "info", "log from this `level`: debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "text", "log in this `format`: text or json")
@@ -107,7 +108,7 @@ func (o *serveOptions) check(flags *pflag.FlagSet) error {
 		return errors.New("--data is empty")
 	case o.Shards < 1 || o.Shards > maxShards:
 		return fmt.Errorf("--shards must be from 1 to %d", maxShards)
-	case o.SnapshotBytes == 0 || o.StopTimeout == 0:
+	case o.SnapshotEvery == 0 || o.StopTimeout == 0:
 		return errors.New("--snapshot-every and --stop-timeout must be more than 0")
 	}
 	return nil

@@ -11,10 +11,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 )
+
+// plainly has the complaints for the types of flag whose own are those of strconv.
+var plainly = map[string]error{"int": errors.New("want a whole number"), "bool": errors.New("want true or false")}
 
 // readVariables gives each flag that was not set the value of its PORTENT_ variable, unless that is empty.
 // With names, it reads only those flags.
@@ -34,7 +38,7 @@ func readVariables(flags *pflag.FlagSet, names ...string) (err error) {
 				continue
 			}
 			if wrong := flag.Value.Set(value); wrong != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", variable, wrong))
+				err = errors.Join(err, fmt.Errorf("%s: %w", variable, cmp.Or(plainly[flag.Value.Type()], wrong)))
 			}
 		}
 	})
@@ -76,7 +80,7 @@ func (f *ageFlag) Set(text string) error {
 	return nil
 }
 
-// sizeFlag is a number of bytes with any unit.
+// sizeFlag is a number of bytes with a unit, or 0.
 type sizeFlag int64
 
 func newSizeFlag(target *int64, initial int64) *sizeFlag {
@@ -90,8 +94,8 @@ func (f *sizeFlag) String() string { return strings.ReplaceAll(humanize.IBytes(u
 
 func (f *sizeFlag) Set(text string) error {
 	size, err := humanize.ParseBytes(text)
-	// The parser drops commas, and would read 1,5GB as 15GB.
-	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") {
+	// The parser drops commas, and would read 1,5GB as 15GB. Whoever writes 10 does not mean bytes.
+	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") || text != "0" && !strings.ContainsFunc(text, unicode.IsLetter) {
 		return errors.New("want a size such as 10GiB or 500MB")
 	}
 	*f = sizeFlag(size)

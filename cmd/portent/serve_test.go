@@ -28,7 +28,7 @@ func TestDurationsAndSizes(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]int64{
-		"10GiB": 10 << 30, "1.5 mb": 1_500_000, "4096": 4096, "0": 0, "1,5GB": refused, "-1": refused, "big": refused, "9EiB": refused,
+		"10GiB": 10 << 30, "1.5 mb": 1_500_000, "4096B": 4096, "4096": refused, "0.5": refused, "0": 0, "1,5GB": refused, "-1": refused, "big": refused, "9EiB": refused,
 	} {
 		var got int64
 		if err := newSizeFlag(&got, refused).Set(text); got != want || (err != nil) != (want == refused) {

@@ -61,6 +61,9 @@ func createToken(cmd *cobra.Command, tokens server.Tokens, name, role string) er
 	if role == "" {
 		return usageError(errors.New("create needs --role: producer, viewer, operator or admin"))
 	}
+	tokens.OnNewFolder = func() {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Made a new data folder, %s. If a server is to take this token, it must have that --data.\n", tokens.Data)
+	}
 	text, err := tokens.Create(cmd.Context(), name, role)
 	if err != nil {
 		return err

@@ -93,6 +93,9 @@ func (f *Folder) copyTo(backup *Folder, storePath string, copyStore func(path st
 			return fmt.Errorf("network %q: %w", n.Name, err)
 		}
 	}
+	if err := backup.NoteStore(f.StoreKind()); err != nil {
+		return err
+	}
 	return f.files.SyncDir(backup.path)
 }
 

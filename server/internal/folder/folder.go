@@ -5,10 +5,12 @@
 //	portent.json              {"format": 1, "id": ID}, where an ID is 32 random hex digits
 //	server.lock               locked by the running server
 //	backup.lock               locked by a backup, to hold off pruning
+//	uses-sqlite               empty; there once the folder has had a store, or else uses-postgres is
 //	store.db                  the SQLite store, beside its -wal and -shm files
 //	store.dump                in a backup, pg_dump's archive of a store in PostgreSQL
 //	networks/ID/name          the network's name and a newline; renamed to "retired" when it is deleted
 //	networks/ID/journal/      see package journal
+//	networks/ID/cut-TIME      bytes that were cut off the journal, at these epoch milliseconds; never read
 //	networks/ID/snapshots/    the state after an entry, named by its position in 20 digits and ".snapshot"
 //
 // A network or a snapshot whose name ends in ".tmp" is half made or half removed. A backup

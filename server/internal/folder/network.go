@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/portent-cep/portent/server/internal/disk"
 	"github.com/portent-cep/portent/server/internal/journal"
@@ -171,3 +172,6 @@ func (f *Folder) move(from, to string) error {
 	}
 	return err
 }
+
+// CutPath returns where to keep the bytes that are cut off the journal at some time.
+func (n *Network) CutPath(at time.Time) string { return n.join(fmt.Sprint("cut-", at.UnixMilli())) }

@@ -35,6 +35,11 @@ func (s *Store) Network(ctx context.Context, id string) (*Network, error) {
 	return n, nil
 }
 
+// NetworkIDs lists those that the store has anything of.
+func (s *Store) NetworkIDs(ctx context.Context) ([]string, error) {
+	return list(ctx, s.readers, func(id *string) []any { return []any{id} }, `SELECT key FROM networks ORDER BY network`)
+}
+
 // Progress says how much of the journal's results is stored.
 type Progress struct {
 	// Entry is the last entry whose results are all stored, and Partial counts the stored derived events of the next.
