@@ -107,10 +107,18 @@ func TestATornTailIsCut(t *testing.T) {
 	server.Kill()
 	longer, err := os.ReadFile(ahead.files("journal/*")[0])
 	must(t, err)
-	edit(t, s.files("journal/*")[0], func(text []byte) []byte { return longer[:len(text)+5000] })
+	var whole int
+	edit(t, s.files("journal/*")[0], func(text []byte) []byte {
+		whole = len(text)
+		return longer[:whole+5000]
+	})
 
 	server = s.start(t)
-	logs(t, server, `"cut a torn write, which had not been acknowledged, off the journal","network":"fraud","bytes":5000}`)
+	logs(t, server, `"cut an unreadable last write off the journal; most likely a crash tore it before it was acknowledged","network":"fraud","bytes":5000,"copy":`)
+	kept, err := os.ReadFile(s.files("cut-*")[0])
+	if must(t, err); string(kept) != string(longer[whole:whole+5000]) {
+		t.Errorf("the copy has %d bytes, which are not those that were cut", len(kept))
+	}
 	till.sendUpTo(t, server.Client, 12)
 	till.check(t, server.Client, eventClock)
 }

@@ -5,6 +5,7 @@
 // segment, or the header of an empty one. Open cuts those. Any other fault is damage to
 // something that was acknowledged, and Open refuses it without changing a byte. This
 // assumes that a torn write spares the bytes before it, even those in the same sector.
+// A last frame that has rotted looks like a torn one, unless Options.AtLeast covers it.
 //
 // # Format 1
 //
@@ -55,6 +56,8 @@ type Options struct {
 	AtLeast uint64
 	// SegmentSize is the size past which a new segment begins. Zero means 64 MiB.
 	SegmentSize int64
+	// KeepCut, if set, is a new file for the bytes of a tail that is cut. If it cannot be written, they are cut all the same.
+	KeepCut string
 	// Files is nil for the real file system.
 	Files disk.FS
 }

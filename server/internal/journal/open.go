@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,6 +29,10 @@ func Open(dir string, options Options) (j *Journal, cut int64, err error) {
 	if err := j.reaches(options.AtLeast); err != nil {
 		return nil, 0, err
 	}
+	if options.KeepCut != "" && torn.bytes > 0 {
+		// A full disk is a likely cause of the tear, and must not stop the start.
+		_ = j.keep(torn, options.KeepCut)
+	}
 	if err := j.resume(torn); err != nil {
 		return nil, 0, err
 	}
@@ -38,6 +43,20 @@ func Open(dir string, options Options) (j *Journal, cut int64, err error) {
 type tear struct {
 	bytes    int64
 	halfMade string // the path of a last segment that has no good header
+}
+
+// keep copies the bytes of a tear to a file.
+func (j *Journal) keep(torn tear, to string) error {
+	from := torn.halfMade
+	if from == "" {
+		from = j.newest().path
+	}
+	file, info, err := disk.OpenToRead(j.files, from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return disk.Replace(j.files, to, io.NewSectionReader(file, info.Size()-torn.bytes, torn.bytes))
 }
 
 // survey finds the segments, and changes nothing.

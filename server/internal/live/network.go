@@ -93,9 +93,11 @@ func (n *Network) openJournal(stored store.Progress) error {
 		known = max(known, s.Position)
 	}
 	var cut int64
-	n.journal, cut, err = journal.Open(n.folder.JournalPath(), journal.Options{AtLeast: known, SegmentSize: n.config.SegmentSize})
+	options := journal.Options{AtLeast: known, SegmentSize: n.config.SegmentSize, KeepCut: n.folder.CutPath(time.Now())}
+	n.journal, cut, err = journal.Open(n.folder.JournalPath(), options)
 	if cut > 0 {
-		n.log.Warn("cut a torn write, which had not been acknowledged, off the journal", "bytes", cut)
+		n.log.Warn("cut an unreadable last write off the journal; most likely a crash tore it before it was acknowledged",
+			"bytes", cut, "copy", options.KeepCut)
 	}
 	return err
 }
