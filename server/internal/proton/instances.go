@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -92,7 +93,7 @@ func (p *routes) changeInstance(w http.ResponseWriter, r *http.Request) error {
 	case readable && action == "changestate" && (state == "start" || state == "stop"):
 		return p.changeState(r, state == "start")
 	case readable && action == "changedefinitions" && command.Definition != "":
-		return p.changeDefinition(r, path.Base(command.Definition))
+		return p.changeDefinition(w, r, path.Base(command.Definition))
 	}
 	return web.BadRequest(`the body must be {"action": "ChangeState", "state": "start"}, the same with "stop", `+
 		`or {"action": "ChangeDefinitions", "definitions-url": "%s/NAME"}`, definitionsPath)
@@ -113,7 +114,7 @@ func (p *routes) changeState(r *http.Request, start bool) error {
 	return n.Stop(r.Context(), web.Actor(r))
 }
 
-func (p *routes) changeDefinition(r *http.Request, name string) error {
+func (p *routes) changeDefinition(w http.ResponseWriter, r *http.Request, name string) error {
 	if unescaped, err := url.PathUnescape(name); err == nil {
 		name = unescaped
 	}
@@ -123,9 +124,14 @@ func (p *routes) changeDefinition(r *http.Request, name string) error {
 	}
 	// A network that only stands in for the instance is not overwritten with another's rules.
 	target := web.Param(r, "instance")
-	if n, err := p.network(target); err == nil && n.Name() == name {
+	former, _ := p.network(target)
+	if former != nil && former.Name() == name {
 		target = name
 	}
 	_, err = p.Networks.Save(r.Context(), target, live.Change{Source: source, Author: web.Actor(r), Comment: fromDefinition + name, Fresh: true})
-	return err
+	if err != nil || former == nil || former.Name() == target || former.Unavailable() != nil {
+		return err
+	}
+	p.Kit.Log.Warn("a network no longer gets the instance's events, but still runs", "network", former.Name(), "instance", target)
+	return writeText(w, fmt.Sprintf("the network %q no longer gets this instance's events, but still runs; stop it if it is not needed", former.Name()))
 }

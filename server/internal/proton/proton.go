@@ -6,6 +6,7 @@ package proton
 
 import (
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
@@ -61,17 +62,22 @@ func Mount(router chi.Router, config Config) {
 	add(http.MethodPut, instancesPath+"/{instance}", access.Operate, p.changeInstance)
 }
 
-// network finds an instance's. The usual name also stands for a server's only network.
+// network finds an instance's. The usual name also stands for a server's only network,
+// or else for the only one that came from a file.
 func (p *routes) network(instance string) (*live.Network, error) {
 	n, err := p.Networks.Get(instance)
 	if err == nil || instance != usualInstance {
 		return n, err
 	}
-	switch all := p.Networks.List(); len(all) {
-	case 0:
+	all := p.Networks.List()
+	given := slices.DeleteFunc(slices.Clone(all), func(n *live.Network) bool { return n.Rules().Given == nil })
+	switch {
+	case len(all) == 0:
 		return nil, web.Errorf(http.StatusNotFound, "not-found", "the instance %s has no definition yet", usualInstance)
-	case 1:
+	case len(all) == 1:
 		return all[0], nil
+	case len(given) == 1:
+		return given[0], nil
 	}
 	return nil, web.Errorf(http.StatusNotFound, "not-found",
 		"the server has several networks and none is called %s; put a network's name in its place", usualInstance)

@@ -176,14 +176,18 @@ func TestTheUsualInstanceStandsForTheOnlyNetwork(t *testing.T) {
 	c.want("GET", instances+"/other", "", "404 there is no such network")
 
 	c.want("PUT", instances+"/other", changeTo("orders"), "200")
-	c.want("POST", events, order, "404 the server has several networks and none is called ProtonOnWebServer; put a network's name in its place")
+	c.want("POST", events, order, "200")
 	c.want("POST", "/other/rest/events", order, "200")
 	c.call("DELETE", "/api/v1/networks/other", "")
 
 	c.want("PUT", definitions+"/new", string(rules), "200 "+definitions+"/new")
+	c.want("PUT", instance, changeTo("new"), `200 the network "orders" no longer gets this instance's events, but still runs; stop it if it is not needed`)
 	c.want("PUT", instance, changeTo("new"), "200")
 	c.want("POST", events, order, "200")
-	at.Same(t, c.derived("orders")+c.derived("ProtonOnWebServer"), "[{Large a}][{Large a}]")
+	at.Same(t, c.derived("orders")+c.derived("ProtonOnWebServer"), "[{Large a} {Large a}][{Large a}]")
+
+	c = serve(t, server.Config{Rules: map[string][]byte{"a": rules, "b": rules}})
+	c.want("POST", events, order, "404 the server has several networks and none is called ProtonOnWebServer; put a network's name in its place")
 }
 
 func TestEveryFormOfEvent(t *testing.T) {
