@@ -101,6 +101,11 @@ func (m *machine) adopt(next *Rules) {
 	} else if m.FromFile {
 		m.FileSource = m.Source
 	}
+	if next.FromFile {
+		next.Given = next.Network
+	} else if m.rules != nil {
+		next.Given = m.rules.Given
+	}
 	m.rules, m.Version, m.Source, m.FromFile = next, next.Version, next.Source, next.FromFile
 }
 

@@ -58,6 +58,8 @@ type Rules struct {
 	Network *epn.Network
 	// FromFile is set if the server's operator gave them, and not a user of the API.
 	FromFile bool
+	// Given is the last version that came from a file, which may be this one, or nil.
+	Given *epn.Network
 }
 
 func (r *Rules) model() *model.Network { return (*model.Sealed)(r.Network).Open() }
