@@ -109,7 +109,8 @@ func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 		Warnings []web.Finding `json:"warnings"`
 		Rules    []live.Effect `json:"rules"`
 		ResetAll string        `json:"resetAll,omitempty"`
-	}{c.network(), saved.Version, s.dryRun, s.warnings, orEmpty(saved.Rules), saved.ResetAll})
+		Released int           `json:"released,omitempty"`
+	}{c.network(), saved.Version, s.dryRun, s.warnings, orEmpty(saved.Rules), saved.ResetAll, saved.Released})
 }
 
 func (a *API) adapterWarnings(c *call, source []byte) []epn.Problem {

@@ -185,3 +185,23 @@ func TestSecretsAreMaskedEverywhereAndKeptOnlyForTheSameDestination(t *testing.T
 		t.Errorf("a secret was shown:\n%s", text)
 	}
 }
+
+func TestASaveCountsTheHeldEventsThatItReleases(t *testing.T) {
+	s, rules := newServer(t, setup{}), ordersRules(`"idle": 0`, `"idle": 0, "lateness": 60000`)
+	s.do("PUT "+orders, rules).is(201)
+	s.post(order("a", 200, 1), order("b", 200, 2)).is(200)
+	s.do("PUT "+orders, rules).has(`{"released": null}`)
+	s.do("PUT "+orders+"?fresh&dryRun", rules).has(`{"released": 2}`)
+	s.do("PUT "+orders+"?fresh", rules).has(`{"released": 2}`)
+	equal(t, s.derived(""), []string{"Large a", "Large b"})
+}
+
+func TestALongJumpOfTheClockIsRefused(t *testing.T) {
+	s := newServer(t, setup{})
+	s.do("PUT "+orders, ordersRules(
+		`"temporal": [`, `"temporal": [{"name": "Beat", "type": "SlidingTimeWindow", "atStartup": true, "duration": 1000, "slidingPeriod": 1000},`,
+		`"Absence", "context": "EachOrder"`, `"Absence", "context": "Beat"`, `"context.Id"`, `"'x'"`)).is(201)
+	s.post(order("a", 1, 0)).is(200)
+	s.do("POST "+orders+"/clock", `{"until": 2000000000}`).fails(422, "long-jump", "the clock cannot move so far at once: "+
+		"the windows of rule NoPayment would repeat 1999999 times, and the limit is 1000000; if the time is right, go there in steps")
+}

@@ -92,6 +92,9 @@ func ProblemOf(err error) *Problem {
 	if e, ok := errors.AsType[access.InvalidError](err); ok {
 		return BadRequest("%v", e)
 	}
+	if errors.Is(err, live.ErrLongJump) {
+		return Errorf(http.StatusUnprocessableEntity, "long-jump", "%v", err)
+	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {
 			return Errorf(known.status, known.code, "%v%s", known.err, causeOf(err))
