@@ -87,7 +87,7 @@ func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
 		Folder: s.folder, Store: s.store, Kinds: s.Kinds, Log: s.Log, Shards: s.Shards,
 		Journal:  folder.Retention{Age: s.JournalRetention, Bytes: s.JournalSize},
 		StoreAge: s.StoreRetention, SnapshotBytes: s.SnapshotEvery,
-		Consumers: s.bridge.Consumers, OnLatency: s.metrics.ObserveLatency,
+		RebuildStore: s.RebuildStore, Consumers: s.bridge.Consumers, OnLatency: s.metrics.ObserveLatency,
 	})
 	if err != nil {
 		return nil, err

@@ -40,8 +40,9 @@ type state struct {
 	Failure    string `json:"failure,omitempty"`
 	// Latest is the stream's clock, against which an event is far ahead.
 	Latest mark `json:"latest,omitzero"`
-	// Inputs counts the events that engines have been given.
-	Inputs uint64 `json:"inputs"`
+	// Inputs counts the events that engines have been given, and Derived those that they have derived.
+	Inputs  uint64 `json:"inputs"`
+	Derived int64  `json:"derived"`
 	// Resume has how far each producer has got.
 	Resume map[string]string `json:"resume,omitempty"`
 }

@@ -62,6 +62,11 @@ func open(ctx context.Context, config *Config, files *folder.Network, changed fu
 	if err := n.openJournal(stored); err != nil {
 		return nil, err
 	}
+	if config.RebuildStore && stored == (store.Progress{}) {
+		if stored, err = n.skipPruned(ctx); err != nil {
+			return nil, errors.Join(err, n.journal.Close())
+		}
+	}
 	n.closing, n.stop = context.WithCancel(context.Background())
 	n.abandoned, n.abandon = context.WithCancel(context.Background())
 	n.queue, n.feed, n.ticker.wake, n.checkpoints.wake = newQueue(), newFeed(stored), make(chan struct{}, 1), make(chan struct{}, 1)

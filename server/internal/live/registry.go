@@ -48,6 +48,8 @@ type Config struct {
 	// SnapshotBytes is the least growth of a journal that leads to a snapshot: 256 MiB.
 	SnapshotBytes int64
 	SegmentSize   int64
+	// RebuildStore allows an empty store to begin later than a journal once did.
+	RebuildStore bool
 
 	// Consumers, if set, returns those of a version, or nil.
 	Consumers func(*Rules) Consumers

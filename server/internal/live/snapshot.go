@@ -7,11 +7,17 @@ import (
 	"slices"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/folder"
 )
 
 func (n *Network) newMachine(options func(*Rules) engine.Options, emit engine.Emit) *machine {
-	return &machine{name: n.Name(), kinds: n.config.Kinds, options: options, emit: emit}
+	m := &machine{name: n.Name(), kinds: n.config.Kinds, options: options}
+	m.emit = func(derived []*epn.Event) error {
+		m.Derived += int64(len(derived))
+		return emit(derived)
+	}
+	return m
 }
 
 // writeSnapshot saves a machine's state as JSON, and its engine's snapshot if it has one.

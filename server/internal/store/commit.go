@@ -38,6 +38,20 @@ func (n *Network) Commit(ctx context.Context, from, to Progress, results *Result
 	})
 }
 
+// BeginAt moves a network that has stored nothing to a later start, with the version that was
+// current there. The derived events before it count as pruned.
+func (n *Network) BeginAt(ctx context.Context, start Progress, current Version) error {
+	return n.write(ctx, func(tx *transaction, stored counters) error {
+		if stored.Progress != (Progress{}) {
+			return fmt.Errorf("the store is already at %v", stored.Progress)
+		}
+		if err := n.commit(ctx, tx, stored, start, &Results{Versions: []Version{current}}); err != nil {
+			return err
+		}
+		return n.notePruned(ctx, tx, stretch{last: start.Cursor})
+	})
+}
+
 func checkCursors(from, to Progress, events []Derived) error {
 	if int64(len(events)) != to.Cursor-from.Cursor {
 		return fmt.Errorf("%d derived events cannot move the cursor from %d to %d", len(events), from.Cursor, to.Cursor)
