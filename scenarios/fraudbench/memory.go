@@ -35,13 +35,16 @@ func weigh(networkPath, inputPath string) (bytes int64, cards int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	before := liveHeap()
 	e := engine.New(network, engine.Options{})
-	if err := feed(e, network, inputPath); err != nil {
+	// The engine may still point into the reader's batches, so they count on both sides.
+	batches := map[*source.Batch]bool{}
+	defer runtime.KeepAlive(batches)
+	if err := feed(e, network, inputPath, batches); err != nil {
 		return 0, 0, err
 	}
-	bytes = liveHeap() - before
-	return bytes, openCards(e.Stats()), nil
+	with := liveHeap()
+	cards = openCards(e.Stats())
+	return with - liveHeap(), cards, nil
 }
 
 // openCards is the most windows of any one rule. It errs low, so that the bytes for
@@ -63,7 +66,7 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-func feed(e *engine.Engine, network *epn.Network, path string) error {
+func feed(e *engine.Engine, network *epn.Network, path string, batches map[*source.Batch]bool) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -82,6 +85,7 @@ func feed(e *engine.Engine, network *epn.Network, path string) error {
 		if err != nil {
 			return err
 		}
+		batches[batch] = true
 		events := make([]*epn.Event, len(batch.Events))
 		for i := range events {
 			events[i] = (*epn.Event)(&batch.Events[i])
