@@ -155,6 +155,18 @@ func (t *tracker) LastDeadline() (int64, bool) {
 	return last, last != math.MinInt64
 }
 
+func (t *tracker) Repeats(until int64) (starts, panes int64) {
+	for _, a := range t.absolutes {
+		if a.start != nil && a.start.Every > 0 && a.due < until {
+			starts = max(starts, (until-a.due)/a.start.Every)
+		}
+	}
+	if t.paneTimers.Len() > 0 {
+		panes = max(0, until-t.paneTimers.at(0).nextPane) / t.sliding.Period
+	}
+	return starts, panes
+}
+
 // paneTimers is a heap of series, by the time of their next panes and then by age.
 type paneTimers struct {
 	*store

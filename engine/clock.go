@@ -46,9 +46,12 @@ func (e *Engine) Repeats(t time.Time) (times int64, rule string) {
 	to := millis(t)
 	for _, l := range e.lanes {
 		for _, r := range l.tracked {
-			r.tracker.Next(&r.timer.Timer)
-			if from := r.timer.Due; from < to && (to-from)/r.Perpetual() > times {
-				times, rule = (to-from)/r.Perpetual(), r.Name
+			repeats, panes := r.tracker.Repeats(to)
+			if r.Perpetual {
+				repeats = max(repeats, panes)
+			}
+			if repeats > times {
+				times, rule = repeats, r.Name
 			}
 		}
 	}

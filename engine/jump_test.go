@@ -31,3 +31,12 @@ func TestAJumpIsAllowedWhereTimeEndsThePanesOrNoneIsOpen(t *testing.T) {
 		})
 	}
 }
+
+func TestAJumpIsAllowedWhereADerivedEventMayEndThePanes(t *testing.T) {
+	const endedByOut = `{"name": "Win", "type": "SlidingTimeWindow", "atStartup": true, "duration": 10, "slidingPeriod": 10,
+		"terminators": [{"terminatorType": "Event", "name": "Out", "terminationType": "Discard"}]}`
+	onShards(t, sketch{rules: countA("Win"), temporals: endedByOut}, engine.Limits{}, func(_ *testing.T, r *rig) {
+		r.send("A@0", "A@"+year2026)
+		r.expect("Out@10 x=1.0")
+	})
+}

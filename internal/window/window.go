@@ -156,6 +156,8 @@ type Tracker interface {
 	Fire() (nextDue int64)
 	// LastDeadline returns the latest time at which a timer closes anything.
 	LastDeadline() (due int64, ok bool)
+	// Repeats counts how often by a time a repeating initiator will fire, and a series open panes if it is not ended.
+	Repeats(until int64) (starts, panes int64)
 	Census() Census
 
 	// SaveTimers writes the absolute timers. Save returns all that is open.

@@ -58,8 +58,12 @@ func (u *Unit) Takers(t *event.Type) []int { return u.takers[t.Index] }
 // New plans a network.
 func New(network *model.Network) *Plan {
 	p := &Plan{Pulse: window.Never}
+	derived := map[*event.Type]bool{}
 	for _, r := range network.Rules {
 		p.Rules = append(p.Rules, newRule(r))
+		for _, d := range r.Derivations {
+			derived[d.Type] = true
+		}
 	}
 	components := model.Components(network.Rules)
 	for _, c := range components {
@@ -81,7 +85,7 @@ func New(network *model.Network) *Plan {
 		u.finish(&network.Types)
 	}
 	for _, r := range p.Rules {
-		p.Pulse = min(p.Pulse, r.pulse())
+		p.Pulse, r.Perpetual = min(p.Pulse, r.pulse()), !r.endsByItself(derived)
 	}
 	return p
 }

@@ -21,6 +21,8 @@ type Rule struct {
 	// Endless is set if the rule's context is one window that is open for ever. If
 	// the rule also keeps nothing there, it is Windowless and needs no tracker.
 	Endless, Windowless bool
+	// Perpetual is set if only an input can end its intervals, and so its series of panes.
+	Perpetual bool
 	// Loop is nil unless the rule is part of one.
 	Loop *Loop
 	// Unsplit says why the rule runs on one shard, if it does.
@@ -102,35 +104,28 @@ func (r *Rule) spread() Spread {
 
 func (r *Rule) keyedLike(other *Rule) bool { return slices.Equal(r.Keys, other.Keys) }
 
-// Perpetual returns the shortest period at which the rule's timers, once set, repeat
-// until an event ends them. It is window.Never if time alone may end them all.
-func (r *Rule) Perpetual() int64 {
-	period, sliding, ends := window.Never, window.Never, false
-	for _, t := range r.Spec.Temporals {
-		if ends = ends || t.Deadline != nil || len(t.AbsoluteTerminators) > 0; t.Sliding != nil {
-			sliding = t.Sliding.Period
-		}
-		for _, start := range t.AbsoluteInitiators {
-			if start.Every > 0 {
-				period = min(period, start.Every)
-			}
-		}
-	}
-	if ends {
-		return period
-	}
-	return min(period, sliding)
+// endsByItself reports whether anything but an input may close the rule's intervals.
+func (r *Rule) endsByItself(derived map[*event.Type]bool) bool {
+	return slices.ContainsFunc(r.Spec.Temporals, func(t *model.Temporal) bool {
+		return t.Deadline != nil || len(t.AbsoluteTerminators) > 0 ||
+			slices.ContainsFunc(t.Terminators, func(end model.Terminator) bool { return derived[end.Type] })
+	})
 }
 
 // pulse returns the shortest period at which the rule's timers can go on firing without input.
 func (r *Rule) pulse() int64 {
-	pulse := r.Perpetual()
+	pulse := window.Never
 	for _, t := range r.Spec.Temporals {
 		if t.Sliding != nil {
 			pulse = min(pulse, t.Sliding.Period)
 		}
 		if r.Loop != nil && t.Deadline != nil {
 			pulse = min(pulse, max(1, t.Deadline.After))
+		}
+		for _, start := range t.AbsoluteInitiators {
+			if start.Every > 0 {
+				pulse = min(pulse, start.Every)
+			}
 		}
 	}
 	return pulse
