@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-)
 
-const module = "github.com/portent-cep/portent"
+	"github.com/portent-cep/portent/scenarios/internal/process"
+)
 
 // bench has the paths of all that a measurement needs.
 type bench struct {
@@ -87,18 +85,15 @@ func prepare(c config, dir string) (*bench, error) {
 		return nil, err
 	}
 	if b.network == "" {
-		root, err := goTool("list", "-m", "-f", "{{.Dir}}", module)
-		if err != nil {
+		if b.network, err = process.FraudRulesPath(); err != nil {
 			return nil, err
 		}
-		b.network = filepath.Join(root, "rules", "fraud.json")
 	}
 	if _, err := loadNetwork(b.network); err != nil {
 		return nil, err
 	}
 	if b.portent == "" {
-		b.portent = filepath.Join(dir, "portent")
-		if _, err := goTool("build", "-o", b.portent, module+"/cmd/portent"); err != nil {
+		if b.portent, err = process.Build(dir); err != nil {
 			return nil, err
 		}
 	}
@@ -108,16 +103,6 @@ func prepare(c config, dir string) (*bench, error) {
 	wide := b.Workload
 	wide.Cards *= 10
 	return b, wide.WriteFile(b.wideInput)
-}
-
-func goTool(args ...string) (string, error) {
-	cmd := exec.Command("go", args...)
-	cmd.Stderr = os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("go %s, which must run inside the repository: %w", args[0], err)
-	}
-	return strings.TrimSpace(string(out)), nil
 }
 
 func (b *bench) round(lines *lineFile) (r round, err error) {

@@ -25,13 +25,19 @@ func Build(dir string) (string, error) {
 	return binary, err
 }
 
+// FraudRulesPath returns where the shipped fraud network lies.
+func FraudRulesPath() (string, error) {
+	root, err := goTool("list", "-m", "-f", "{{.Dir}}", module)
+	return filepath.Join(root, "rules", "fraud.json"), err
+}
+
 // FraudRules returns the shipped fraud network, with the given text as its epn.time.
 func FraudRules(time string) ([]byte, error) {
-	root, err := goTool("list", "-m", "-f", "{{.Dir}}", module)
+	path, err := FraudRulesPath()
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(filepath.Join(root, "rules", "fraud.json"))
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
