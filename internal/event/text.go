@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // String returns v as the rule language writes it. Keys are compared in this form.
@@ -69,6 +70,12 @@ func appendWithFraction(dst, digits []byte) []byte {
 	}
 	return dst
 }
+
+// DateLayout is how dates are shown to people and to programs, in UTC.
+const DateLayout = "2006-01-02T15:04:05.000Z"
+
+// FormatDate writes milliseconds since the epoch in DateLayout.
+func FormatDate(ms int64) string { return time.UnixMilli(ms).UTC().Format(DateLayout) }
 
 // ParseDouble reads decimal text, or one of the three names that String gives to
 // numbers that are not finite. Surrounding white space is allowed.

@@ -50,34 +50,32 @@ const (
 
 var tags [Date + 1]byte
 
-func scalar(k Kind, bits uint64) Value { return Value{ptr: unsafe.Pointer(&tags[k]), bits: bits} }
+// ScalarValue makes a value of a kind from Null to Date out of the bits that its Int gives.
+func ScalarValue(k Kind, bits uint64) Value { return Value{ptr: unsafe.Pointer(&tags[k]), bits: bits} }
 
 func reference(k Kind, data unsafe.Pointer, length int) Value {
 	return Value{ptr: data, bits: uint64(k)<<kindShift | uint64(length)}
 }
 
-// ScalarValue makes a value of a kind from Null to Date out of the bits that its Int gives.
-func ScalarValue(k Kind, bits uint64) Value { return scalar(k, bits) }
-
 // NullValue returns null.
-func NullValue() Value { return scalar(Null, 0) }
+func NullValue() Value { return ScalarValue(Null, 0) }
 
 // BoolValue wraps b.
 func BoolValue(b bool) Value {
 	if b {
-		return scalar(Bool, 1)
+		return ScalarValue(Bool, 1)
 	}
-	return scalar(Bool, 0)
+	return ScalarValue(Bool, 0)
 }
 
 // IntValue wraps n.
-func IntValue(n int64) Value { return scalar(Int, uint64(n)) }
+func IntValue(n int64) Value { return ScalarValue(Int, uint64(n)) }
 
 // DoubleValue wraps x.
-func DoubleValue(x float64) Value { return scalar(Double, math.Float64bits(x)) }
+func DoubleValue(x float64) Value { return ScalarValue(Double, math.Float64bits(x)) }
 
 // DateValue wraps milliseconds since the epoch.
-func DateValue(ms int64) Value { return scalar(Date, uint64(ms)) }
+func DateValue(ms int64) Value { return ScalarValue(Date, uint64(ms)) }
 
 // StringValue wraps s.
 func StringValue(s string) Value {

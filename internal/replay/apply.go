@@ -6,6 +6,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 )
 
@@ -90,7 +91,7 @@ func (a *applier) end() error {
 			return a.engine.AdvanceTo(*until, a.emit)
 		}
 		a.report.warn(place{}, "--until %s is before the last event, so the clock stops at that event, %s",
-			formatTime(until.UnixMilli()), formatTime(a.latest))
+			event.FormatDate(until.UnixMilli()), event.FormatDate(a.latest))
 		return nil
 	}
 	if deadline, ok := a.engine.LastDeadline(); ok {

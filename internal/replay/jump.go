@@ -100,13 +100,13 @@ func (g *jumpGuard) settle(enough int) error {
 			// The witnesses still to come may all side with the jump.
 			if back > 0 && (g.passed+back)*strayOdds >= max(len(since), enough)-back {
 				g.report.refuse(first.place(0), "set aside: its time, %s, is over a year ahead of the events before and after it (%s); if it is right, use --sort",
-					formatTime(t), formatTime(g.latest))
+					event.FormatDate(t), event.FormatDate(g.latest))
 				continue
 			}
 			if len(since) < enough {
 				return nil
 			}
-			g.report.warnFew(&g.report.jumps, first.place(0), "time jumps by over a year, from %s to %s", formatTime(g.latest), formatTime(t))
+			g.report.warnFew(&g.report.jumps, first.place(0), "time jumps by over a year, from %s to %s", event.FormatDate(g.latest), event.FormatDate(t))
 		}
 		if timed {
 			g.moveTo(t)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/source"
 )
 
@@ -85,7 +86,7 @@ func (r *report) fault(f engine.Fault) {
 	if f.Limit {
 		level, r.PassedLimit = "error", true
 	}
-	r.say(place{}, "%s: rule %q at %s: %s", level, f.Rule, formatTime(f.Time.UnixMilli()), f.Message)
+	r.say(place{}, "%s: rule %q at %s: %s", level, f.Rule, event.FormatDate(f.Time.UnixMilli()), f.Message)
 }
 
 func (r *report) addTally(tally source.Tally) {
@@ -117,10 +118,6 @@ func (r *report) finish(stats engine.Stats, err error) *Summary {
 	r.Rules, r.Err, r.Elapsed = stats.Rules, err, r.console.elapsed()
 	r.console.print(r.String())
 	return &r.Summary
-}
-
-func formatTime(ms int64) string {
-	return time.UnixMilli(ms).UTC().Format("2006-01-02T15:04:05.000Z")
 }
 
 // formatDuration counts long spans in days, since a time.Duration ends at 292 years.

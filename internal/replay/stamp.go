@@ -20,7 +20,7 @@ func (s *stamper) take(events span) error {
 		if !s.warned {
 			s.warned = true
 			s.report.warn(events.place(i), "this event has no OccurrenceTime; each such event gets the time of the one before it, here %s",
-				formatTime(s.previous))
+				event.FormatDate(s.previous))
 		}
 		e.Set(event.OccurrenceSlot, event.DateValue(s.previous))
 	}

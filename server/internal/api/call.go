@@ -129,7 +129,7 @@ func parseTime(text string) (ms int64, ok bool) {
 type moment time.Time
 
 func (m moment) MarshalText() ([]byte, error) {
-	return time.Time(m).UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"), nil
+	return time.Time(m).UTC().AppendFormat(nil, event.DateLayout), nil
 }
 
 // readCommand reads a small JSON object, of which example shows the form.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/document"
-	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/internal/spelling"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -56,13 +55,11 @@ func inputOptions(c *call, n *live.Network) (source.Options, error) {
 			"send events as application/json, application/x-ndjson or text/csv")
 	}
 	options := source.Options{Format: format, EventType: c.text("type"), Columns: c.list("columns"), DateFormat: c.text("dateFormat")}
-	if err := options.Check(modelOf(n.Rules())); err != nil {
+	if err := options.Check(n.Rules().Model()); err != nil {
 		return options, web.BadRequest("%v", err)
 	}
 	return options, c.err
 }
-
-func modelOf(rules *live.Rules) *model.Network { return (*model.Sealed)(rules.Network).Open() }
 
 func (a *API) moveClock(w http.ResponseWriter, c *call, n *live.Network) error {
 	var command struct{ Until json.RawMessage }
@@ -96,7 +93,7 @@ func (c *call) derivedQuery(n *live.Network, start int64) store.Query {
 
 // checkTypes refuses a misspelt name, which would pass for a quiet network. Stored events vouch for an earlier version's types.
 func checkTypes(c *call, n *live.Network, names []string) error {
-	current := &modelOf(n.Rules()).Types
+	current := &n.Rules().Model().Types
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if current.Lookup(name) != nil {
 			continue

@@ -52,7 +52,7 @@ func (a *API) getRefusals(w http.ResponseWriter, c *call, n *live.Network) error
 const withheld = "the network has sensitive attributes; an admin can see the record with ?reveal=true"
 
 func hasSensitive(rules *live.Rules) bool {
-	return slices.ContainsFunc(modelOf(rules).Types.Types, func(t *event.Type) bool {
+	return slices.ContainsFunc(rules.Model().Types.Types, func(t *event.Type) bool {
 		return slices.ContainsFunc(t.Attributes, func(a event.Attribute) bool { return a.Sensitive })
 	})
 }

@@ -23,7 +23,6 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/adapter"
 	"github.com/portent-cep/portent/internal/event"
-	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -63,7 +62,7 @@ var errOff = errors.New("the server was started without --adapters")
 
 // adapters lists those of a version, with a reason on each that may not run.
 func (b *Bridge) adapters(rules *live.Rules) ([]*adapter.Producer, []*adapter.Consumer) {
-	network := (*model.Sealed)(rules.Network).Open()
+	network := rules.Model()
 	producers, consumers := adapter.Producers(network), adapter.Consumers(network)
 	admit := func(role string, a *adapter.Adapter) bool {
 		if !b.config.Enabled {

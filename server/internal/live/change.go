@@ -136,7 +136,7 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 	saved := Saved{Version: next.Version, Created: current == nil}
 	var old []*model.Rule
 	if current != nil {
-		old = current.model().Rules
+		old = current.Model().Rules
 		switch {
 		case !running:
 			saved.ResetAll = "the network is not running"
@@ -145,7 +145,7 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 		case current.OnEventClock() != next.OnEventClock():
 			saved.ResetAll = "the clock changes"
 		}
-		if saved.ResetAll != "" || !readsAlike(current.model(), next.model()) {
+		if saved.ResetAll != "" || !readsAlike(current.Model(), next.Model()) {
 			saved.Released = stats.Held
 		}
 	}
@@ -156,7 +156,7 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 	for _, r := range old {
 		meanings[r.Name] = r.Meaning
 	}
-	for _, r := range next.model().Rules {
+	for _, r := range next.Model().Rules {
 		fate := Reset
 		if meaning, existed := meanings[r.Name]; !existed {
 			fate = Added

@@ -69,7 +69,7 @@ type preparation struct {
 }
 
 func decode(e *entry, rules *Rules) *preparation {
-	body, err := source.Decode(e.Input.File, e.body, rules.model(), e.Input.options())
+	body, err := source.Decode(e.Input.File, e.body, rules.Model(), e.Input.options())
 	return &preparation{rules: rules, body: body, unreadable: err}
 }
 
@@ -118,7 +118,7 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 		at, timed := b.Events[i].Time()
 		switch {
 		case timed && m.Latest.Set && at > max(m.At, m.Latest.Time)+farAhead:
-			b.note(i, SetAside, "its time, %s, is more than a day ahead of both the wall clock and the stream", formatTime(at))
+			b.note(i, SetAside, "its time, %s, is more than a day ahead of both the wall clock and the stream", event.FormatDate(at))
 			continue
 		case timed:
 			m.notice(at)
@@ -138,11 +138,11 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 	late, err := m.engine.Apply(events, m.emit)
 	receipt.Late = len(late)
 	fate := "it was handled at the current time"
-	if m.rules.model().Time.RejectLate {
+	if m.rules.Model().Time.RejectLate {
 		fate, receipt.Accepted = "this network rejects late events", len(events)-len(late)
 	}
 	for _, i := range late {
-		b.note(int(origins[i]), Late, "its time, %s, is behind the clock; %s", formatTime(events[i].Time().UnixMilli()), fate)
+		b.note(int(origins[i]), Late, "its time, %s, is behind the clock; %s", event.FormatDate(events[i].Time().UnixMilli()), fate)
 	}
 	return err
 }

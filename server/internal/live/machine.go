@@ -8,6 +8,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -63,10 +64,11 @@ type Rules struct {
 	Given *epn.Network
 }
 
-func (r *Rules) model() *model.Network { return (*model.Sealed)(r.Network).Open() }
+// Model returns the checked network.
+func (r *Rules) Model() *model.Network { return (*model.Sealed)(r.Network).Open() }
 
 // OnEventClock is false for the arrival clock, which is the default.
-func (r *Rules) OnEventClock() bool { return r.model().Time.Clock == "event" }
+func (r *Rules) OnEventClock() bool { return r.Model().Time.Clock == "event" }
 
 // outcome is what came of an entry, besides its derived events.
 type outcome struct {
@@ -191,9 +193,7 @@ func (m *machine) moveClock(e *entry, out *outcome) error {
 			ErrLongJump, rule, times, maxRepeats)
 		return nil
 	}
-	m.audit(e, out, "move clock", "to "+formatTime(e.Until))
+	m.audit(e, out, "move clock", "to "+event.FormatDate(e.Until))
 	m.notice(e.Until)
 	return m.engine.AdvanceTo(until, m.emit)
 }
-
-func formatTime(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/server/internal/folder"
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -30,7 +31,7 @@ func (n *Network) skipPruned(ctx context.Context) (store.Progress, error) {
 			return store.Progress{}, err
 		}
 		n.log.Warn("the journal's start is past its retention, so the rebuilt store lacks what came before",
-			"from", formatTime(then.At), "missed", then.Derived)
+			"from", event.FormatDate(then.At), "missed", then.Derived)
 		begin := store.Progress{Entry: then.Position, Cursor: then.Derived}
 		version := store.Version{Number: then.Version, Saved: time.UnixMilli(then.At), Author: "server", Comment: "from a snapshot", Source: then.Source}
 		return begin, n.store.BeginAt(ctx, begin, version)

@@ -79,7 +79,7 @@ func (t *ticker) next() (tick *entry, wait time.Duration) {
 	t.mu.Unlock()
 	clock := time.Now()
 	if s.rules.OnEventClock() {
-		idle := s.rules.model().Time.Idle
+		idle := s.rules.Model().Time.Idle
 		if idle == 0 || t.busy.Load() > 0 {
 			return nil, aWhile
 		}

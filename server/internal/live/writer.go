@@ -43,7 +43,7 @@ func (w *writer) options(rules *Rules) engine.Options {
 		Shards: w.config.Shards, Limits: w.config.Limits, OnFault: w.fault, OnEcho: w.echoed,
 		Stopwatch: func() time.Duration { return time.Since(processStart) },
 	}
-	w.rules, w.encoder, w.consumers = rules, codec.NewEncoder(&rules.model().Types), nil
+	w.rules, w.encoder, w.consumers = rules, codec.NewEncoder(&rules.Model().Types), nil
 	if w.config.Consumers != nil {
 		if w.consumers = w.config.Consumers(rules); w.consumers != nil {
 			options.Echo = w.consumers.Types()
