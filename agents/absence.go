@@ -12,7 +12,9 @@ var absenceKind = &agent.Kind{
 	Name: "Absence",
 	Doc:  "Matches, at the end of a window, if no event entered any operand. It needs the Deferred policy.",
 	Build: func(rule *agent.Draft) agent.Logic {
-		if !rule.Deferred {
+		if rule.OpensByEvent && rule.Deferred {
+			rule.Node.Get("epaType").Errorf(`here an event opens each window, so none is empty; to find a key that falls silent, use a Pattern that ends in "not"`)
+		} else if !rule.Deferred {
 			rule.Node.Get("evaluationPolicy").Warnf(`an Immediate Absence rule never fires; set "evaluationPolicy" to "Deferred"`)
 		}
 		return absence{}

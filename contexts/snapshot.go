@@ -20,6 +20,14 @@ import (
 
 const saveBuffer = 32 << 10
 
+// beginBody takes a fresh buffer if need be, since growing this one would copy the bodies that it already holds.
+func beginBody(w *wire.Writer) (start int) {
+	if cap(w.Bytes)-len(w.Bytes) < saveBuffer/16 {
+		w.Bytes = make([]byte, 0, saveBuffer)
+	}
+	return len(w.Bytes)
+}
+
 func (t *tracker) SaveTimers(w *wire.Writer) {
 	for _, a := range t.absolutes {
 		w.Int(a.due)
@@ -46,11 +54,7 @@ func (t *tracker) Save() []window.Saved {
 	}
 	for number := range t.tiers {
 		for _, h := range t.appendQueue(nil, &t.tiers[number]) {
-			// A fresh buffer, since growing this one would copy the bodies that it already holds.
-			if cap(w.Bytes)-len(w.Bytes) < saveBuffer/16 {
-				w.Bytes = make([]byte, 0, saveBuffer)
-			}
-			sp, start := t.spans.At(h), len(w.Bytes)
+			sp, start := t.spans.At(h), beginBody(&w)
 			w.Count(number)
 			t.saveSpan(number, sp, &w, refer)
 			saved = append(saved, window.Saved{Key: t.keyOf(sp.entry), Opening: sp.Opening, Body: w.Bytes[start:]})
@@ -127,6 +131,8 @@ func (t *tracker) Load(opening window.Opening, r *wire.Reader) {
 		t.loadStates(sp, r)
 	}
 }
+
+func (t *tracker) Loaded() {}
 
 func (t *tracker) loadOpener(temporal int, r *wire.Reader) *event.Event {
 	// The attributes that the rule reads are part of its meaning, so those fit.

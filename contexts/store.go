@@ -3,7 +3,7 @@
 //
 // A store belongs to one shard, and so to one goroutine at a time. It finds a key by
 // hash; the key's entry leads to a list of spans for each rule; a span is an
-// interval or a window. None of these holds a pointer, so the garbage collector's
+// interval or a window. A rule without a context has one stay in place of the list. None of these holds a pointer, so the garbage collector's
 // work does not grow with the number of keys.
 //
 // The package is the engine's. Programs that embed Portent have no use for it.
@@ -21,7 +21,7 @@ import (
 // Their agents keep their state in states.
 func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) window.Store {
 	s := &store{keyer: keyer, states: states}
-	s.entries.Heap, s.spans.Heap = states.Heap, states.Heap
+	s.entries.Heap, s.spans.Heap, s.stays.Heap = states.Heap, states.Heap, states.Heap
 	for _, lease := range leases {
 		for _, typ := range lease.Spec.Inputs {
 			s.expect(keyer.Mask(typ))
@@ -32,25 +32,35 @@ func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) win
 			}
 		}
 	}
-	for _, lease := range leases {
-		t := newTracker(s, lease)
-		s.trackers = append(s.trackers, t)
-		s.rings += len(t.tiers)
+	s.trackers = make([]window.Tracker, len(leases))
+	for i, lease := range leases {
+		if lease.Spec.Keyed == nil {
+			t := newTracker(s, lease)
+			s.trackers[i], s.rings = t, s.rings+len(t.tiers)
+		}
+	}
+	s.spanRings = s.rings
+	for i, lease := range leases {
+		if lease.Spec.Keyed != nil {
+			s.trackers[i] = newKeyed(s, lease)
+			s.rings++
+		}
 	}
 	return s
 }
 
 type store struct {
 	keyer    *window.Keyer
-	trackers []*tracker
+	trackers []window.Tracker
 	spans    mem.Slab[span]
+	stays    mem.Slab[stay]
 	extras   mem.Slab[extra]
 	states   *mem.Arena
 
 	table   table
 	entries mem.Arena
-	// rings is how many lists of spans each entry has.
-	rings int
+	// rings is how many lists each entry has. The first spanRings hold spans, and each of the others at most one stay.
+	rings, spanRings int
 
 	// masks lists those that keys can have. With just one, keys agree only if they are equal.
 	masks []window.Mask
@@ -103,7 +113,7 @@ type entryHead struct {
 	hash   uint32
 	mask   window.Mask
 	length uint32
-	// spans counts those that refer to the entry. It is freed with the last.
+	// spans counts the spans and stays that refer to the entry. It is freed with the last.
 	spans uint32
 }
 

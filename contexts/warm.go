@@ -17,11 +17,19 @@ func (s *store) Warm(hash uint64) {
 	key := earlier(2)
 	key.entry = s.table.likeliest(key.hash)
 	s.entries.Prefetch(key.entry)
-	for _, r := range s.ringsOf(earlier(4).entry) {
-		mem.Prefetch(s.spans.At(r.first))
+	for i, r := range s.ringsOf(earlier(4).entry) {
+		if r.first != 0 && i < s.spanRings {
+			mem.Prefetch(s.spans.At(r.first))
+		} else if r.first != 0 {
+			mem.Prefetch(s.stays.At(r.first))
+		}
 	}
-	for _, r := range s.ringsOf(earlier(6).entry) {
-		s.states.Prefetch(s.spans.At(r.first).state)
+	for i, r := range s.ringsOf(earlier(6).entry) {
+		if r.first != 0 && i < s.spanRings {
+			s.states.Prefetch(s.spans.At(r.first).state)
+		} else if r.first != 0 {
+			s.states.Prefetch(s.stays.At(r.first).state)
+		}
 	}
 }
 

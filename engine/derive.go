@@ -19,7 +19,7 @@ type derivation struct {
 	fedBack, loops bool
 }
 
-// contextVariable is context.windowSize, or a segmentation with its positions, or
+// contextVariable is the start or the size of the window, or a segmentation with its positions, or
 // -1, in the window's key and in the partition's.
 type contextVariable struct {
 	model.ContextVariable
@@ -53,6 +53,9 @@ func (r *rule) derive(p *window.Partition, matches int) {
 	for i := range r.derivations {
 		d := &r.derivations[i]
 		for match := range matches {
+			if r.classifier != nil && r.classifier.Outcome(match) != d.Outcome {
+				continue
+			}
 			if match != bound {
 				bound = match
 				r.agent.Bind(match)
@@ -60,13 +63,26 @@ func (r *rule) derive(p *window.Partition, matches int) {
 			if !r.wanted(d) {
 				continue
 			}
-			if origin, allowed := r.allowFeedback(d); allowed {
-				if e := r.build(d); e != nil {
-					r.publish(e, d, p, origin)
-				}
+			if r.Suppress == 0 {
+				r.deriveOne(d, p)
+			} else if this := (incident{i, p.Key, p.Inner}); !r.suppresses(this) && r.deriveOne(d, p) {
+				r.hushed.add(hush{this, r.env.Now + r.Suppress})
 			}
 		}
 	}
+}
+
+// deriveOne reports whether it derived an event from the match that is bound.
+func (r *rule) deriveOne(d *derivation, p *window.Partition) bool {
+	origin, allowed := r.allowFeedback(d)
+	if !allowed {
+		return false
+	}
+	e := r.build(d)
+	if e != nil {
+		r.publish(e, d, p, origin)
+	}
+	return e != nil
 }
 
 // wanted tests a derivation's condition. One that fails is counted, and does not hold.
@@ -82,11 +98,15 @@ func (r *rule) wanted(d *derivation) bool {
 }
 
 func (r *rule) contextValue(v contextVariable, p *window.Partition) event.Value {
+	opened := p.Opened
+	if r.Endless {
+		opened = r.startup
+	}
 	switch {
-	case v.Segmentation == nil && r.Endless:
-		return event.IntValue(r.env.Now - r.startup)
+	case v.Start:
+		return event.DateValue(opened)
 	case v.Segmentation == nil:
-		return event.IntValue(r.env.Now - p.Opened)
+		return event.IntValue(r.env.Now - opened)
 	}
 	entry, ok := p.Key.Entry(v.outer)
 	if !ok {

@@ -40,10 +40,13 @@ type Engine struct {
 	levels []*level
 	lanes  []*lane
 	// rules has each rule's copies, one for each lane of its unit.
-	rules  [][]*rule
-	heap   mem.Heap
-	faults faultLog
-	pace   pace
+	rules [][]*rule
+	// suppressing lists the copies of the rules that have suppress.
+	suppressing []*rule
+	heap        mem.Heap
+	faults      faultLog
+	tracer      *tracer
+	pace        pace
 
 	started bool
 	// stopped is the error that ended the engine's work.

@@ -185,7 +185,7 @@ func (l *lane) selectKey(g *group, d *delivery) error {
 // parts counts the things that take memory.
 func (l *lane) parts() (n int) {
 	for _, r := range l.tracked {
-		n += r.tracker.Census().Parts
+		n += r.tracker.Census().Parts + len(r.hushed.queue)
 	}
 	return n
 }

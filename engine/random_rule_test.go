@@ -37,7 +37,15 @@ func (n *randomNetwork) rule(index int) object {
 		types = []string{types[0], pick(n.roll, feeders...)}
 	}
 
-	r.fields["context"], r.keys = n.context(types)
+	// An Absence rule needs a context unless it has no key.
+	if contextFree := n.roll.oneIn(3) && (kind != "Absence" || !n.keyed); !contextFree {
+		r.fields["context"], r.keys = n.context(types)
+	} else if r.addKey(kind); kind != "Basic" {
+		r.addWindow(kind)
+	}
+	if n.roll.oneIn(6) {
+		r.fields["suppress"] = r.duration(2, 1, 7)
+	}
 	r.addOperands(kind, types)
 	if kind == "Basic" {
 		r.keys = nil
@@ -98,16 +106,18 @@ func (r *randomRule) addOperands(kind string, types []string) {
 
 func (r *randomRule) addPolicies(kind string) {
 	always := r.fields["context"] == "Always"
-	if (kind == "Absence" || !always) && r.roll.oneIn(2) || kind == "Absence" && !r.roll.oneIn(8) {
-		r.fields["evaluationPolicy"] = "Deferred"
+	if r.fields["context"] != nil {
+		if (kind == "Absence" || !always) && r.roll.oneIn(2) || kind == "Absence" && !r.roll.oneIn(8) {
+			r.fields["evaluationPolicy"] = "Deferred"
+		}
+		if kind != "Absence" && (r.roll.oneIn(3) || always && (r.keyed || r.roll.oneIn(2))) {
+			internal := r.pickKeys(pick(r.roll, 1, 2), r.keys...)
+			r.fields["internalSegmentation"], r.keys = named(internal), slices.Concat(r.keys, internal)
+		}
 	}
 	r.fields["cardinalityPolicy"] = pick(r.roll, "Unrestricted", "Unrestricted", "Single")
-	if kind != "Absence" && (r.roll.oneIn(3) || always && (r.keyed || r.roll.oneIn(2))) {
-		internal := r.pickKeys(pick(r.roll, 1, 2), r.keys...)
-		r.fields["internalSegmentation"], r.keys = named(internal), slices.Concat(r.keys, internal)
-	}
 	r.values = append(r.values, "context.windowSize / 500")
-	r.notes = append(r.notes, "context.windowSize")
+	r.notes = append(r.notes, "context.windowSize", "context.windowStart")
 	for _, key := range r.keys {
 		r.notes = append(r.notes, "context."+key)
 	}
@@ -139,36 +149,6 @@ func (r *randomRule) readArrays() {
 			r.notes = append(r.notes, name+pick(r.roll, ".x", ".k", ".OccurrenceTime"))
 		}
 	}
-}
-
-func (r *randomRule) aggregate() {
-	var variables []object
-	var assertions []string
-	for _, name := range numbered(pick(r.roll, 1, 2, 3), "V%d") {
-		aggregation := pick(r.roll, "Count", "Sum", "Average", "Min", "Max", "Count")
-		expressions := []string{"@.x", "@.x", "@.x / 10", "@.x * @.j", ""}
-		if aggregation == "Count" {
-			expressions = []string{"1", "1", "", "0", "2", "Mod(@.j, 3)"}
-		}
-		v := object{"name": name, "aggregationType": aggregation}
-		for _, operand := range r.names {
-			if expression := pick(r.roll, expressions...); expression != "" {
-				v[operand] = about(operand, expression)
-			}
-		}
-		variables = append(variables, v)
-		r.values, r.notes = append(r.values, name), append(r.notes, name)
-		assertions = append(assertions, name+pick(r.roll, " >= 2", " < 3", " > 4"))
-		if aggregation == "Count" && r.roll.oneIn(2) {
-			r.chance = fmt.Sprintf("CDF(%s, %s)", name, pick(r.roll, "1", "0", "2.5"))
-			assertions = append(assertions, r.chance+" < 0.7")
-		}
-	}
-	r.fields["computedVariables"] = variables
-	if r.roll.oneIn(2) {
-		r.fields["assertion"] = pick(r.roll, assertions...)
-	}
-	r.readArrays()
 }
 
 func (r *randomRule) trend() {
@@ -242,6 +222,8 @@ func (r *randomRule) key(attribute, segmentation string) string {
 		return "context." + pick(r.roll, r.keys...)
 	case choice == 7:
 		return "Mod(" + r.attribute(attribute) + " + 1, 3)"
+	case slices.Contains(r.keys, attribute) && (choice < 4 || r.arrays || len(r.names) == 0):
+		return "context." + attribute
 	case slices.Contains(r.keys, segmentation) && (choice < 4 || r.arrays || len(r.names) == 0):
 		return "context." + segmentation
 	}

@@ -45,6 +45,7 @@ func (e *Engine) catchUp(emit Emit) error {
 		}
 		ready = ready[n:]
 	}
+	e.endSuppressions()
 	return e.checkWindows(e.limits.Windows)
 }
 

@@ -18,7 +18,11 @@ type rule struct {
 	group   *group
 	tracker window.Tracker
 	agent   agent.Agent
-	env     expression.Env
+	// sleeper and classifier are the agent, if it is one.
+	sleeper    agent.Sleeper
+	classifier agent.Classifier
+	env        expression.Env
+	hushed     suppressor
 
 	// For the step in hand: the operands whose filters it passed, once that is known,
 	// and how much the rule has opened and derived.
@@ -49,12 +53,17 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.name = hashOf(r.Name, hashOf(l.engine.network.Name, id{}))
 	r.nowhere.State = new(mem.Ref)
 	names := r.Logic.Names()
-	// A terminator's condition may read two events, and a trend has a group beyond its operands'.
-	r.env.Events = mem.Padded[*event.Event](max(2, len(r.Operands)))
+	// A terminator's condition may read two events, and a kind may keep one apart from those that it names.
+	r.env.Events = mem.Padded[*event.Event](max(2, len(r.Operands), len(names.Events)+1))
 	r.env.Groups = mem.Padded[[]*event.Event](len(names.Groups))
 	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
 	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
 	r.agent = r.Logic.New(agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}, r.Reads())
+	r.sleeper, _ = r.agent.(agent.Sleeper)
+	r.classifier, _ = r.agent.(agent.Classifier)
+	if r.Suppress > 0 {
+		l.engine.suppressing = append(l.engine.suppressing, r)
+	}
 	r.prepareGates()
 	r.prepareDerivations()
 	return r
@@ -77,18 +86,40 @@ func (r *rule) Open(o *window.Opening) {
 	r.opened++
 }
 
+// Admits applies the filters, once for each event.
+func (r *rule) Admits() bool {
+	if !r.filtered {
+		r.filtered, r.passed = true, r.filter(r.lane.cause.event)
+	}
+	return r.passed != 0
+}
+
 // TakePart offers the event in hand to a partition.
 func (r *rule) TakePart(p *window.Partition) {
-	if *p.State == agent.Spent {
-		return
+	if *p.State != agent.Spent && r.Admits() && r.agent.Enter(p.State, r.lane.cause.event, r.passed) && !r.Deferred && r.evaluate(p) {
+		r.consume(p)
 	}
-	e := r.lane.cause.event
-	if !r.filtered {
-		r.filtered, r.passed = true, r.filter(e)
+}
+
+// Due returns when the agent needs to be woken for a state.
+func (r *rule) Due(state mem.Ref) int64 {
+	if r.sleeper == nil || state == 0 {
+		return window.Never
 	}
-	if r.passed == 0 || !r.agent.Enter(p.State, e, r.passed) || r.Deferred || !r.evaluate(p) {
-		return
+	return r.sleeper.Due(state)
+}
+
+// Rouse wakes the agent for a partition.
+func (r *rule) Rouse(p *window.Partition) {
+	if r.sleeper.Wake(p.State) && r.evaluate(p) {
+		r.consume(p)
 	}
+}
+
+// Evicted counts a key that was forgotten.
+func (r *rule) Evicted() { r.counts.Evicted++ }
+
+func (r *rule) consume(p *window.Partition) {
 	if r.Single {
 		r.Drop(*p.State)
 		*p.State = agent.Spent

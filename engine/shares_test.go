@@ -15,20 +15,25 @@ type shares map[string]int
 
 // leastShares, in per cent, keeps the property from holding for want of anything to compare.
 var leastShares = map[string]int{
-	"derives something":         60,
-	"runs its whole stream":     75,
-	"has a late event":          30,
-	"is all split, and derives": 20,
-	"is long, split and busy":   1,
-	"derives in a chain":        10,
-	"derives in a split loop":   1,
-	"derives in a serial loop":  3,
-	"matches with Basic":        5,
-	"matches with All":          5,
-	"matches with Sequence":     5,
-	"matches with Absence":      5,
-	"matches with Aggregate":    5,
-	"matches with Trend":        5,
+	"derives something":            60,
+	"runs its whole stream":        75,
+	"has a late event":             30,
+	"is all split, and derives":    20,
+	"is long, split and busy":      1,
+	"derives in a chain":           10,
+	"derives in a split loop":      1,
+	"derives in a serial loop":     3,
+	"derives in a Tumbling window": 3,
+	"derives in a Session window":  3,
+	"derives in a Calendar window": 1,
+	"derives with suppress":        5,
+	"derives with bounded keys":    3,
+	"matches with Basic":           5,
+	"matches with All":             5,
+	"matches with Sequence":        5,
+	"matches with Absence":         5,
+	"matches with Aggregate":       5,
+	"matches with Trend":           5,
 }
 
 func (s shares) add(tr *trial) {
@@ -74,6 +79,11 @@ func (tr *trial) reaches() map[string]bool {
 			count, byKey := counts[r.Index], u.Spread == plan.ByKey
 			fed := count.Derived > 0 && slices.ContainsFunc(r.Spec.Inputs, func(t *event.Type) bool { return derived[t] })
 			note("matches with "+r.Kind.Name, count.Matches > 0)
+			note("derives with suppress", r.Suppress > 0 && count.Derived > 0)
+			if k := r.Keyed; k != nil && count.Derived > 0 {
+				note("derives in a "+[]string{"keyed", "Rolling", "Tumbling", "Session", "Calendar"}[k.Shape]+" window", true)
+				note("derives with bounded keys", k.Idle > 0 || k.MaxKeys > 0)
+			}
 			note("is all split, and derives", allSplit && byKey && count.Derived > 0)
 			note("is long, split and busy", tr.long && byKey && count.Derived >= 100)
 			note("derives in a chain", fed && r.Loop == nil)

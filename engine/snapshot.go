@@ -20,7 +20,8 @@ import (
 //	magic | format | the clock and the counters | the held events, in order | the rules | CRC-32C of all that
 //
 // A rule is its name, its meaning, and a section that can be skipped whole: its
-// startup time, its absolute timers, then each key, opening and body of what is open, oldest first.
+// startup time, its absolute timers, then each key, opening and body of what is open, oldest first,
+// and if the rule has suppress, what that holds back.
 const (
 	snapshotMagic  = "Portent state\n"
 	snapshotFormat = 1
@@ -90,6 +91,9 @@ func saveRule(copies []*rule, w *wire.Writer) {
 		saved.Key.Save(w)
 		saved.Opening.Save(w)
 		w.Bytes = append(w.Bytes, saved.Body...)
+	}
+	if copies[0].Suppress > 0 {
+		saveSuppressions(copies, w)
 	}
 }
 
@@ -196,6 +200,13 @@ func (e *Engine) loadRule(copies []*rule, from *wire.Reader) error {
 		r.group.store.Select(key, key.Hash())
 		r.tracker.Load(opening, from)
 	}
-	from.Require(len(from.Bytes) == 0)
+	if copies[0].Suppress > 0 {
+		loadSuppressions(copies, from)
+	}
+	if from.Require(len(from.Bytes) == 0) {
+		for _, r := range copies {
+			r.tracker.Loaded()
+		}
+	}
 	return from.Err
 }

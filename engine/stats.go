@@ -26,6 +26,8 @@ type RuleStats struct {
 	Failures, NoKey int64
 	// OverLimit counts what was left undone because of a limit.
 	OverLimit int64
+	// Suppressed counts the events that suppress held back, and Evicted the keys that expireAfter or maxKeys forgot.
+	Suppressed, Evicted int64
 	// Windows counts the open windows and panes, and Timers the pending timers.
 	Windows, Timers int
 	// Time estimates, from a sample of the events and timers, how long the rule has worked. It needs a Stopwatch.
@@ -60,6 +62,8 @@ func (s *RuleStats) add(counts RuleStats, census window.Census) {
 	s.Failures += counts.Failures
 	s.NoKey += counts.NoKey
 	s.OverLimit += counts.OverLimit
+	s.Suppressed += counts.Suppressed
+	s.Evicted += counts.Evicted
 	s.Time += counts.Time
 	s.Windows += census.Windows
 	s.Timers += census.Timers

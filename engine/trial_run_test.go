@@ -194,6 +194,8 @@ func (r *runner) stats() engine.Stats {
 		rule.Failures += earlier.Failures
 		rule.NoKey += earlier.NoKey
 		rule.OverLimit += earlier.OverLimit
+		rule.Suppressed += earlier.Suppressed
+		rule.Evicted += earlier.Evicted
 	}
 	return stats
 }

@@ -72,6 +72,9 @@ func newRootCommand() *cobra.Command {
 			return usageError(errors.New("name a command, such as run or check"))
 		},
 	}
-	root.AddCommand(newRunCommand(), newCheckCommand(), newSchemaCommand(), newServeCommand(), newTokenCommand(), newBackupCommand())
+	root.AddCommand(
+		newRunCommand(), newCheckCommand(), newTestCommand(), newExplainCommand(), newBacktestCommand(), newSchemaCommand(),
+		newServeCommand(), newDemoCommand(), newSimulateCommand(), newTokenCommand(), newBackupCommand(),
+	)
 	return root
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"math"
+
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/mem"
@@ -29,6 +31,24 @@ type Agent interface {
 	Load(r *wire.Reader) mem.Ref
 }
 
+// Never is the due time of a timer that is not set.
+const Never int64 = math.MaxInt64
+
+// Sleeper is an Agent that also acts when time passes.
+type Sleeper interface {
+	// Due returns when a state that is not zero next needs Wake, or Never. It is asked
+	// after every change, and names no time that is past.
+	Due(state mem.Ref) int64
+	// Wake does all that is due by Env.Now. Like Enter, it reports whether Evaluate should follow.
+	Wake(state *mem.Ref) bool
+}
+
+// Classifier is an Agent whose matches have different outcomes.
+type Classifier interface {
+	// Outcome returns a position in the kind's Outcomes.
+	Outcome(match int) int
+}
+
 // Spent is the state of a Single partition that has matched. No Agent sees it.
 const Spent = mem.FirstRef - 1
 
@@ -39,6 +59,8 @@ type Host struct {
 	Memory *mem.Arena
 	Limits Limits
 	Faults
+	// Trace is nil unless the rule is being explained.
+	Trace Trace
 }
 
 // Limits bound the state and the work of one partition.

@@ -22,6 +22,16 @@ type Kind struct {
 	Stateless bool
 	// Partitioned kinds obey internalSegmentation.
 	Partitioned bool
+	// SelfTimed kinds have no context, window or policies. They keep one state for each
+	// key, for as long as it is not zero, and their Agent is a Sleeper.
+	SelfTimed bool
+	// Rolls is set if the kind can work in a Rolling window.
+	Rolls bool
+	// Summarises makes Reuse the default policy in a rule that has a "window".
+	Summarises bool
+	// Outcomes, if any, are what a derived event may be derived "on". The first is the
+	// default, and the Agent is a Classifier.
+	Outcomes []string
 	// Build reads the kind's own fields and reports their problems on the nodes.
 	// It runs for faulty rules too, so that every problem is found at once.
 	Build func(rule *Draft) Logic
@@ -42,7 +52,21 @@ type Draft struct {
 	// Operands holds from 1 to MaxOperands operands, each of a known type.
 	Operands         []Operand
 	Deferred, Single bool
+	// Rolling is nil unless the rule has such a window.
+	Rolling *Rolling
+	// OpensByEvent is set if every window opens with an event that enters it.
+	OpensByEvent bool
 	Compiler
+}
+
+// Rolling is a window over a key's latest events. The agent itself lets the older ones go.
+type Rolling struct {
+	// The window holds the events that are less than Duration old, and of those the last
+	// Count. One of the two may be 0, for no bound.
+	Duration int64
+	Count    int
+	// ExcludeCurrent keeps the event in hand out of the window until it has been evaluated.
+	ExcludeCurrent bool
 }
 
 // Compiler compiles the expression in a node and reports its problems there. Its
@@ -78,4 +102,10 @@ type Logic interface {
 	Grows(reads []expression.Read) bool
 	// New returns the agent for one shard.
 	New(host Host, reads []expression.Read) Agent
+}
+
+// Expiring is the Logic of a SelfTimed kind.
+type Expiring interface {
+	// Horizon is how long an event can matter, and how far ahead a wake is set, or 0 if there is no bound.
+	Horizon() int64
 }

@@ -34,6 +34,10 @@ func (n *Node) checkValue() {
 		n.checkList()
 	case f.Form == Integer:
 		n.checkInteger()
+	case f.Form == Duration:
+		n.checkDuration()
+	case f.Many && n.shape == array:
+		n.checkMany()
 	case f.Form == Number:
 		if _, ok := parseNumber(n.text); !ok {
 			n.mismatch("a number")
@@ -73,14 +77,23 @@ func (n *Node) checkList() {
 	}
 }
 
+func (n *Node) checkMany() {
+	if int64(len(n.children)) > n.field.Max {
+		n.rejectf("%s has more than %d entries", Quote(n.key), n.field.Max)
+		return
+	}
+	for _, item := range n.children {
+		if item.field, item.state = n.field, present; item.blank() || item.shape >= array {
+			item.mismatch("a string")
+		}
+	}
+}
+
 func filledIn(n *Node) bool { return !n.blank() && (n.shape != array || len(n.children) > 0) }
 
 func (n *Node) checkInteger() {
 	i, ok := parseInteger(n.text)
 	f, wanted := n.field, "a whole number"
-	if f.Unit != "" {
-		wanted += " of " + f.Unit
-	}
 	switch {
 	case !ok:
 		n.mismatch(wanted)

@@ -16,6 +16,8 @@ const (
 	// boolean. A blank one is absent.
 	Expression
 	Integer
+	// Duration is an Integer of milliseconds, which may be written with units, as "1h30m".
+	Duration
 	Number
 	Boolean
 	// Choice is one of Choices, in any case.
@@ -40,10 +42,10 @@ type Field struct {
 	Vital bool
 	// Default is what an absent member reads as, written as in a network.
 	Default string
-	// Min and Max, if Max is set, bound an Integer or the length of a List.
+	// Min and Max, if Max is set, bound an Integer, a Duration or the length of a List.
 	Min, Max int64
-	// Unit is what an Integer counts.
-	Unit string
+	// Many lets a Text or an Expression be a list of up to Max of them.
+	Many bool
 	// Noun is what an item of a List is called. Problems inside the item then name it.
 	Noun    string
 	Choices []string

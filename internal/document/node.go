@@ -101,6 +101,14 @@ func (n *Node) Unread(name string) *Node {
 // Items returns a List's objects.
 func (n *Node) Items() []*Node { return n.presentChildren(func(*Node) bool { return true }) }
 
+// Each returns the values of a field that takes Many.
+func (n *Node) Each() []*Node {
+	if n.Present() && n.shape != array {
+		return []*Node{n}
+	}
+	return n.Items()
+}
+
 // Others returns the members that the Field's Others describes, in written order.
 func (n *Node) Others() []*Node { return n.presentChildren((*Node).isOther) }
 
@@ -132,7 +140,7 @@ func (n *Node) Text() string {
 	return ""
 }
 
-// Int returns an Integer.
+// Int returns an Integer, or a Duration in milliseconds.
 func (n *Node) Int() int64 {
 	i, _ := parseInteger(n.Text())
 	return i
@@ -152,6 +160,11 @@ func (n *Node) Errorf(format string, args ...any) { n.doc.reportf(n, n.span, fal
 
 // Warnf reports a warning at the value.
 func (n *Node) Warnf(format string, args ...any) { n.doc.reportf(n, n.span, true, format, args...) }
+
+// KeyErrorf reports an error at a member's name.
+func (n *Node) KeyErrorf(format string, args ...any) {
+	n.doc.reportf(n, n.keySpan, false, format, args...)
+}
 
 // KeyWarnf reports a warning at a member's name.
 func (n *Node) KeyWarnf(format string, args ...any) {

@@ -51,11 +51,18 @@ func (f *Field) schema() schema {
 func (f *Field) forms() []schema {
 	switch f.Form {
 	case Text, Expression:
-		return []schema{{"type": []string{"string", "number", "boolean"}}}
-	case Integer:
+		one := schema{"type": []string{"string", "number", "boolean"}}
+		if f.Many {
+			return []schema{one, {"type": "array", "items": one, "maxItems": f.Max}}
+		}
+		return []schema{one}
+	case Integer, Duration:
 		whole := schema{"type": "integer"}
 		if f.Max > 0 {
 			whole["minimum"], whole["maximum"] = f.Min, f.Max
+		}
+		if f.Form == Duration {
+			return []schema{whole, matching(decimal + "|" + durationPattern)}
 		}
 		return []schema{whole, matching(decimal)}
 	case Number:

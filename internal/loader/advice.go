@@ -17,6 +17,10 @@ func (r *ruleReader) advise() {
 	if len(r.node.Get("derivedEvents").Items()) == 0 {
 		r.node.Get("name").Warnf(`this rule has no "derivedEvents", so its matches go unseen`)
 	}
+	if r.Keyed != nil {
+		r.adviseKeyed()
+		return
+	}
 	at := r.node.Get("context")
 	if reason := r.neverFires(); reason != "" {
 		at.Warnf("this rule never fires: %s", reason)

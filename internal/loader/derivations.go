@@ -25,7 +25,10 @@ var derivationFields = []document.Field{
 // stamped lists the attributes that only the engine sets.
 var stamped = []string{"Name", "EventId", "DetectionTime"}
 
-const windowSize = "context.windowSize"
+const (
+	windowSize  = "context.windowSize"
+	windowStart = "context.windowStart"
+)
 
 var contextName = regexp.MustCompile(`context\.([\pL\pN_]+)`)
 
@@ -39,6 +42,9 @@ func (r *ruleReader) readDerivations(list *document.Node) {
 	}
 	for _, node := range list.Items() {
 		d := model.Derivation{Type: r.types.resolve(r.doc, node.Get("name")), Condition: r.Condition(node.Get("condition"), names)}
+		if r.Kind != nil {
+			d.Outcome = max(0, slices.Index(r.Kind.Outcomes, node.Get("on").Text()))
+		}
 		for _, member := range node.Get("expressions").Others() {
 			r.assign(&d, member, names)
 		}
@@ -56,14 +62,20 @@ func (r *ruleReader) offerContext(names *expression.Names) {
 	}
 	names.Variables = slices.Clip(names.Variables)
 	offer := func(name string, kind event.Kind, s *model.Segmentation) {
-		r.ContextVariables = append(r.ContextVariables, model.ContextVariable{Segmentation: s, Index: len(names.Variables)})
-		names.Variables = append(names.Variables, expression.Variable{Name: name, Kind: kind, Index: len(names.Variables)})
-	}
-	offer(windowSize, event.Int, nil)
-	for _, s := range r.readableSegmentations() {
-		if name := "context." + s.Name; name != windowSize {
-			offer(name, event.String, s)
+		if !slices.ContainsFunc(names.Variables, func(v expression.Variable) bool { return v.Name == name }) {
+			index := len(names.Variables)
+			r.ContextVariables = append(r.ContextVariables, model.ContextVariable{Segmentation: s, Start: kind == event.Date, Index: index})
+			names.Variables = append(names.Variables, expression.Variable{Name: name, Kind: kind, Index: index})
 		}
+	}
+	if !r.Kind.SelfTimed {
+		offer(windowSize, event.Int, nil)
+	}
+	for _, s := range r.readableSegmentations() {
+		offer("context."+s.Name, event.String, s)
+	}
+	if !r.Kind.SelfTimed {
+		offer(windowStart, event.Date, nil)
 	}
 	if !r.contextsSound() {
 		r.excused = append(r.excused, "context")

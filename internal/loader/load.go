@@ -27,6 +27,9 @@ type loader struct {
 	// contexts has those that a rule may name: the temporal and the composite ones.
 	contexts namespace[*model.Context]
 
+	// attributeKeys has the segmentations that rules get from the attributes in their keys.
+	attributeKeys map[string]*model.Segmentation
+
 	// partial holds the types of which some attributes could not be read.
 	partial map[*event.Type]bool
 	// sources has the node of each rule and each context that was declared.
@@ -46,6 +49,7 @@ func Load(source []byte, kinds []*agent.Kind) (*model.Network, []document.Proble
 		temporals:     newNamespace[*model.Temporal]("temporal context"),
 		segmentations: newNamespace[*model.Segmentation]("segmentation context"),
 		contexts:      newNamespace[*model.Context]("context"),
+		attributeKeys: map[string]*model.Segmentation{},
 		partial:       map[*event.Type]bool{},
 		sources:       map[any]*document.Node{},
 		programs:      map[*document.Node]*expression.Program{},

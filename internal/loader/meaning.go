@@ -38,6 +38,9 @@ func (l *loader) hashMeanings() {
 			fmt.Fprintf(m, "%x\n", temporals[t].Sum(nil))
 			maps.Copy(m.used, temporals[t].used)
 		}
+		for _, o := range r.Operands {
+			fmt.Fprintln(m, "reuse", o.Reuse) // whose default depends on the window
+		}
 		m.writeEvents(r)
 		r.Meaning = digest(m.Sum(nil))
 	}

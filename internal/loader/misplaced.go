@@ -8,6 +8,8 @@ var (
 		"condition":            `write it as an operand's "filterExpression", the rule's "assertion" or a derived event's "condition"`,
 		"segmentation":         keyAdvice,
 		"segmentationContexts": keyAdvice,
+		"groupBy":              keyAdvice,
+		"partitionBy":          keyAdvice,
 	}
 	misplacedInOperand    = calledHere("filterExpression", "condition", "assertion", "expression")
 	misplacedInTrigger    = calledHere("condition", "filterExpression", "assertion", "expression")
@@ -16,7 +18,7 @@ var (
 	}
 )
 
-const keyAdvice = `to split a rule by a key, name a composite as its "context", or use "internalSegmentation"`
+const keyAdvice = `to split a rule by a key, give it a "key", or name a composite as its "context"`
 
 func calledHere(field string, others ...string) map[string]string {
 	advice := map[string]string{}

@@ -14,6 +14,7 @@ var operandFields = []document.Field{
 	named("The event type."),
 	{Name: "alias", Vital: true, Doc: "The operand's name in the rule's expressions, in place of the type's. Two operands of one type need one."},
 	{Name: "filterExpression", Form: document.Expression, Doc: "A condition that an event must meet to enter the operand."},
+	operandKeyField,
 	unused("orderPolicy"),
 }
 

@@ -3,6 +3,7 @@ package loader_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,24 +13,30 @@ import (
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/loader"
-	"github.com/portent-cep/portent/internal/model"
 )
 
 const referencePath = "../../docs/rules.md"
 
-var generated = regexp.MustCompile(`(?s)<!-- (operators|fields (\S+)) -->\n.*?<!-- end -->`)
+var generated = regexp.MustCompile(`(?s)<!-- (operators|fields (\S+)(?: of (\w+))?) -->\n.*?<!-- end -->`)
 
 func TestReferenceIsCurrent(t *testing.T) {
 	kinds := agent.Table(agents.Builtin()).Kinds()
-	page := generated.ReplaceAllStringFunc(read(t, referencePath), func(block string) string {
-		marker := generated.FindStringSubmatch(block)
-		table := operatorTable(kinds)
-		if marker[2] != "" {
-			table = fieldTable(rowsAt(loader.Format(kinds), marker[2]))
-		}
-		return "<!-- " + marker[1] + " -->\n" + table + "<!-- end -->"
-	})
-	requireCurrent(t, referencePath, page)
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || !slices.Contains(pages, referencePath) {
+		t.Fatal(pages, err)
+	}
+	for _, path := range pages {
+		requireCurrent(t, path, generated.ReplaceAllStringFunc(read(t, path), func(block string) string {
+			marker := generated.FindStringSubmatch(block)
+			table := operatorTable(kinds)
+			if marker[2] != "" {
+				// A marker may name the one kind that it is about.
+				chosen := slices.DeleteFunc(slices.Clone(kinds), func(k *agent.Kind) bool { return marker[3] != "" && k.Name != marker[3] })
+				table = fieldTable(rowsAt(loader.Format(chosen), marker[2]), len(chosen))
+			}
+			return "<!-- " + marker[1] + " -->\n" + table + "<!-- end -->"
+		}))
+	}
 }
 
 func TestReferenceExampleIsWhatCheckPrints(t *testing.T) {
@@ -110,14 +117,18 @@ func addRow(rows []row, f document.Field, only []string) []row {
 	if i < 0 || f.Doc == "" {
 		return append(rows, row{f, only})
 	}
-	rows[i].only = slices.Concat(rows[i].only, only)
+	for _, choice := range only {
+		if !slices.Contains(rows[i].only, choice) {
+			rows[i].only = append(slices.Clip(rows[i].only), choice)
+		}
+	}
 	return rows
 }
 
-func fieldTable(rows []row) string {
+func fieldTable(rows []row, kinds int) string {
 	table := "| Field | Value | Meaning |\n|---|---|---|\n"
 	// A choice that every row depends on goes without saying.
-	conditional := slices.ContainsFunc(rows, func(r row) bool { return r.only == nil })
+	conditional := kinds > 1 && slices.ContainsFunc(rows, func(r row) bool { return r.only == nil })
 	for _, r := range rows {
 		if r.Form == document.Unused || r.Doc == "" {
 			continue
@@ -141,8 +152,10 @@ func valueCell(f document.Field) string {
 	switch {
 	case f.Form == document.Choice:
 		cell = "`" + strings.Join(f.Choices, "`, `") + "`"
-	case f.Max == model.MaxDuration:
-		cell = f.Unit
+	case f.Form == document.Duration:
+		cell = "duration"
+	case f.Many:
+		cell += fmt.Sprintf(", or a list of up to %d", f.Max)
 	case f.Form == document.List && f.Max > 0:
 		cell += fmt.Sprintf(" of up to %d", f.Max)
 		if len(f.Fields) == 1 {

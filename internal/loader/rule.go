@@ -17,7 +17,7 @@ func ruleFields(kinds []*agent.Kind) []document.Field {
 	return annotated(
 		named("The rule's name, which no other rule has."),
 		epaType,
-		document.Field{Name: "context", Required: true, Doc: "The temporal or composite context whose windows the rule works in, or `Always`."},
+		keyField,
 		document.Field{
 			Name: "inputEvents", Form: document.List, Required: true, Min: 1, Max: agent.MaxOperands,
 			Doc: "The operands, in order.", Fields: operandFields, Misplaced: misplacedInOperand,
@@ -26,11 +26,16 @@ func ruleFields(kinds []*agent.Kind) []document.Field {
 			Name: "derivedEvents", Form: document.List, Vital: true, Max: maxEntries,
 			Doc: "What each match derives, in order.", Fields: derivationFields, Misplaced: misplacedInDerivation,
 		},
+		suppressField,
 		unused("derivedActions"), unused("rankingRelation"), unused("isFair"),
 	)
 }
 
 var (
+	contextField = document.Field{
+		Name: "context", Vital: true,
+		Doc: "The temporal or composite context whose windows the rule works in, or `Always`, in place of a `key` and a `window`.",
+	}
 	policyFields = []document.Field{
 		{
 			Name: "evaluationPolicy", Form: document.Choice, Choices: []string{"Immediate", "Deferred"}, Default: "Immediate",
@@ -43,7 +48,7 @@ var (
 	}
 	consumptionField = document.Field{
 		Name: "consumptionPolicy", Form: document.Choice, Choices: []string{"Consume", "Reuse"}, Default: "Consume",
-		Doc: "Whether a match uses up the operand's events.",
+		Doc: "Whether a match uses up the operand's events. In an Aggregate rule with a `window` the default is `Reuse`.",
 	}
 	internalField = references("internalSegmentation", model.MaxSegmentations, "Segmentations that split each window into partitions with separate state.")
 )
@@ -51,8 +56,18 @@ var (
 // kindFields returns what a rule of one kind has beyond the fields of all rules.
 func kindFields(kind *agent.Kind) []document.Field {
 	var fields, operand []document.Field
-	if !kind.Stateless {
-		fields, operand = append(fields, policyFields...), append(operand, consumptionField)
+	switch {
+	case kind.Stateless:
+		fields = append(fields, contextField)
+	case kind.SelfTimed:
+		fields = append(fields, boundFields...)
+	default:
+		fields = slices.Concat([]document.Field{windowField, contextField}, boundFields, policyFields)
+		operand = append(operand, consumptionField)
+	}
+	if len(kind.Outcomes) > 0 {
+		on := document.Field{Name: "on", Form: document.Choice, Choices: kind.Outcomes, Default: kind.Outcomes[0], Doc: "What the event is derived from."}
+		fields = append(fields, document.Field{Name: "derivedEvents", Form: document.List, Fields: []document.Field{on}})
 	}
 	if kind.Partitioned {
 		fields = append(fields, internalField)
@@ -86,14 +101,18 @@ func (r *ruleReader) read() {
 	if i := slices.IndexFunc(r.kinds, func(k *agent.Kind) bool { return k.Name == r.node.Get("epaType").Text() }); i >= 0 {
 		r.Kind = r.kinds[i]
 	}
-	r.Context = r.ruleContext(r.node.Get("context"))
 	r.Internal = r.readSegmentationNames(r.node.Get("internalSegmentation"))
 	r.Deferred = r.node.Get("evaluationPolicy").Text() == "Deferred"
 	r.Single = r.node.Get("cardinalityPolicy").Text() == "Single"
+	r.Suppress = r.node.Get("suppress").Int()
 	r.readOperands(r.node.Get("inputEvents"))
+	r.readPlace()
 	if r.Kind != nil && len(r.Operands) > 0 {
 		r.anyName = r.anyName || slices.ContainsFunc(r.Kind.Fields, r.hidesNames)
-		r.Logic = r.Kind.Build(&agent.Draft{Node: r.node, Operands: r.Operands, Deferred: r.Deferred, Single: r.Single, Compiler: &r.compiler})
+		r.Logic = r.Kind.Build(&agent.Draft{
+			Node: r.node, Operands: r.Operands, Deferred: r.Deferred, Single: r.Single,
+			Rolling: r.rolling(), OpensByEvent: r.Keyed != nil && !r.Keyed.Continual, Compiler: &r.compiler,
+		})
 	}
 	r.readDerivations(r.node.Get("derivedEvents"))
 }

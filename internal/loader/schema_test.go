@@ -101,7 +101,9 @@ func TestSchemaAndLoadRefuseWrongForms(t *testing.T) {
 	for _, c := range [][2]string{
 		{`"epn"`, `"network"`},
 		{`"Sequence"`, `"Sequins"`},
-		{`"context": "OpenOrder",`, ``},
+		{`"context": "OpenOrder",`, `"window": {"type": "Session"},`},
+		{`"context": "OpenOrder",`, `"window": {"type": "Session", "gap": "1 month"},`},
+		{`"context": "OpenOrder",`, `"key": [["id"]],`},
 		{`"Override"`, `"Newest"`},
 		{`"trendN": 3`, `"trendN": "three"`},
 		{`"trendRelation": "Increase",`, ``},

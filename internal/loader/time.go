@@ -24,7 +24,7 @@ var timeFields = []document.Field{
 }
 
 func duration(name string, least int64, doc string) document.Field {
-	return document.Field{Name: name, Form: document.Integer, Min: least, Max: model.MaxDuration, Unit: "milliseconds", Doc: doc}
+	return document.Field{Name: name, Form: document.Duration, Min: least, Max: model.MaxDuration, Doc: doc}
 }
 
 func readTime(node *document.Node) model.Time {

@@ -18,6 +18,8 @@ type Rule struct {
 	// order of members, loose typing and fields that mean nothing do not change it.
 	Meaning [32]byte
 	Kind    *agent.Kind
+	// Keyed is nil if the rule names a context. Otherwise the Context has only the segmentations of its key.
+	Keyed   *Keyed
 	Context *Context
 	// Internal is the internalSegmentation, without repeats; empty unless the kind is Partitioned.
 	Internal []*Segmentation
@@ -26,20 +28,25 @@ type Rule struct {
 	Deferred, Single bool
 	Logic            agent.Logic
 	Derivations      []Derivation
+	// Suppress is how long a derivation rests for a key once it has derived an event, or 0.
+	Suppress int64
 	// ContextVariables are the context.* names in scope for the derivations. Their
 	// indexes follow those of the Logic's variables.
 	ContextVariables []ContextVariable
 }
 
-// ContextVariable is context.<Segmentation>, or context.windowSize if that is nil.
+// ContextVariable is context.<Segmentation>, or if that is nil, context.windowStart or context.windowSize.
 type ContextVariable struct {
 	Segmentation *Segmentation
+	Start        bool
 	Index        int
 }
 
 // Derivation is one entry of derivedEvents.
 type Derivation struct {
 	Type *event.Type
+	// Outcome is a position in the kind's Outcomes.
+	Outcome int
 	// Condition may be nil.
 	Condition   *expression.Program
 	Assignments []Assignment

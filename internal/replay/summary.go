@@ -91,6 +91,12 @@ func troubles(rule engine.RuleStats) string {
 	if rule.NoKey > 0 {
 		parts = append(parts, plural(rule.NoKey, "event")+" skipped for want of a key")
 	}
+	if rule.Suppressed > 0 {
+		parts = append(parts, plural(rule.Suppressed, "repeat")+" suppressed")
+	}
+	if rule.Evicted > 0 {
+		parts = append(parts, plural(rule.Evicted, "key")+" forgotten")
+	}
 	if rule.OverLimit > 0 {
 		parts = append(parts, "passed a limit "+plural(rule.OverLimit, "time"))
 	}

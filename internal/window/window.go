@@ -15,7 +15,7 @@ import (
 )
 
 // Never is the due time of a timer that is not set.
-const Never int64 = math.MaxInt64
+const Never = agent.Never
 
 // Stamp orders one rule's intervals and windows by when they opened, across shards.
 type Stamp struct {
@@ -98,10 +98,17 @@ type Tenant interface {
 	Wake(due int64)
 	// Unkeyed counts the event in hand as skipped for want of a key.
 	Unkeyed(err error)
+	// Admits reports whether the event in hand passes the filter of any operand.
+	Admits() bool
 	// TakePart offers the event in hand to a partition.
 	TakePart(p *Partition)
 	// Finish evaluates a partition of a Deferred rule whose window has terminated.
 	Finish(p *Partition)
+	// Due returns when a state next needs Rouse, or Never.
+	Due(state mem.Ref) int64
+	Rouse(p *Partition)
+	// Evicted counts a key that is forgotten for being idle, or one too many.
+	Evicted()
 	// Drop frees a state. Like SaveState and LoadState it takes any, zero included.
 	Drop(state mem.Ref)
 	SaveState(state mem.Ref, w *wire.Writer)
@@ -110,7 +117,12 @@ type Tenant interface {
 
 // Spec is what a Tracker needs to know of a rule.
 type Spec struct {
+	// A rule has Temporals, or is Keyed.
 	Temporals []*model.Temporal
+	Keyed     *model.Keyed
+	// Fleeting is set if a Keyed rule keeps a key only while its state is not zero, and Horizon bounds how far ahead that is Due.
+	Fleeting bool
+	Horizon  int64
 	// Inputs lists the types of the operands, initiators and terminators.
 	Inputs, Operands []*event.Type
 	// Inner is nil unless the rule has an internal segmentation.
@@ -163,9 +175,10 @@ type Tracker interface {
 	// SaveTimers writes the absolute timers. Save returns all that is open.
 	SaveTimers(w *wire.Writer)
 	Save() []Saved
-	// Load reads a Saved.Body, for the selected key. The calls come oldest first.
+	// Load reads a Saved.Body, for the selected key. The calls come oldest first, and then Loaded if all were sound.
 	LoadTimers(r *wire.Reader)
 	Load(opening Opening, r *wire.Reader)
+	Loaded()
 }
 
 // Census counts what a Tracker holds.

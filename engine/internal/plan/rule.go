@@ -33,12 +33,13 @@ func newRule(source *model.Rule) *Rule {
 	context := source.Context
 	r := &Rule{Rule: source, Keys: byName(context.Segmentations), Endless: context.Endless()}
 	r.Spec = window.Spec{Temporals: context.Temporals, Inputs: source.Inputs(), Deferred: source.Deferred}
+	r.Spec.Keyed, r.Spec.Fleeting, r.Spec.Horizon = source.Keyed, source.Kind.Stateless || source.Kind.SelfTimed, source.Horizon()
 	for _, o := range source.Operands {
 		r.Spec.Operands = append(r.Spec.Operands, o.Type)
 	}
 	internal, unkeyed := byName(source.Internal), len(r.Keys) == 0
 	switch {
-	case r.Endless && unkeyed && source.Kind.Stateless:
+	case r.Endless && unkeyed && source.Kind.Stateless && source.Suppress == 0:
 		r.Windowless = true
 		return r
 	case len(internal) == 0:
@@ -66,8 +67,13 @@ func (r *Rule) promotePartitions(internal []*model.Segmentation) {
 }
 
 func (r *Rule) whyUnsplit() string {
-	if len(r.Keys) == 0 {
+	switch {
+	case len(r.Keys) == 0 && (r.Keyed != nil || r.Endless && r.Kind.Stateless):
+		return "it has no key"
+	case len(r.Keys) == 0:
 		return "its context has no segmentation"
+	case r.Keyed != nil && r.Keyed.MaxKeys > 0:
+		return "its maxKeys counts all keys together"
 	}
 	for _, t := range r.Spec.Temporals {
 		switch {
@@ -115,6 +121,9 @@ func (r *Rule) endsByItself(derived map[*event.Type]bool) bool {
 // pulse returns the shortest period at which the rule's timers can go on firing without input.
 func (r *Rule) pulse() int64 {
 	pulse := window.Never
+	if k := r.Keyed; k != nil && (k.Continual || r.Loop != nil) {
+		pulse = min(k.Shortest(), model.OrNever(r.Horizon()))
+	}
 	for _, t := range r.Spec.Temporals {
 		if t.Sliding != nil {
 			pulse = min(pulse, t.Sliding.Period)

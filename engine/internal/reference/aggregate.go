@@ -102,3 +102,18 @@ func (a *aggregate) atMost(variable int, held []*item, x float64) float64 {
 	}
 	return probability
 }
+
+func (c *compiler) aggregate() operator {
+	a := &aggregate{rule: c.rule}
+	for i, source := range c.source.list("computedVariables") {
+		v := variable{name: source.text("name"), aggregation: source.choice("aggregationType")}
+		for _, operand := range c.Operands {
+			v.expressions = append(v.expressions, c.program(source.text(operand.Name), operand.Alone()))
+		}
+		a.variables = append(a.variables, v)
+		a.names.Variables = append(a.names.Variables,
+			expression.Variable{Name: v.name, Kind: event.Double, Index: i, Uncertain: v.aggregation == "count"})
+	}
+	a.assertion = c.program(c.source.text("assertion"), a.names)
+	return a
+}

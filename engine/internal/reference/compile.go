@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
 
@@ -84,21 +83,6 @@ func (c *compiler) join(ordered bool) operator {
 	}
 	j.assertion = c.program(c.source.text("assertion"), names)
 	return j
-}
-
-func (c *compiler) aggregate() operator {
-	a := &aggregate{rule: c.rule}
-	for i, source := range c.source.list("computedVariables") {
-		v := variable{name: source.text("name"), aggregation: source.choice("aggregationType")}
-		for _, operand := range c.Operands {
-			v.expressions = append(v.expressions, c.program(source.text(operand.Name), operand.Alone()))
-		}
-		a.variables = append(a.variables, v)
-		a.names.Variables = append(a.names.Variables,
-			expression.Variable{Name: v.name, Kind: event.Double, Index: i, Uncertain: v.aggregation == "count"})
-	}
-	a.assertion = c.program(c.source.text("assertion"), a.names)
-	return a
 }
 
 func (c *compiler) trend() operator {

@@ -11,6 +11,7 @@ import (
 
 // match is what each name in an expression stands for.
 type match struct {
+	outcome   int
 	events    map[string]*event.Event
 	groups    map[string][]*event.Event
 	variables map[string]event.Value
@@ -52,21 +53,30 @@ func put[T any](list *[]T, index int, value T) {
 }
 
 func (r *rule) derive(w *window, p *partition, matches []match) {
-	for _, derivation := range r.Derivations {
+	start, _ := r.bounds(w)
+	for i, derivation := range r.Derivations {
 		for _, m := range matches {
+			this := derivedFor{i, w.series.key, p.key, r.in.clock}
+			if m.outcome != derivation.Outcome || r.suppressed(this) {
+				continue
+			}
 			if !r.in.spend(100 + len(p.entered)) {
 				return
 			}
 			env := m.env(r.Logic.Names(), r.in.clock)
 			for _, v := range r.ContextVariables {
-				value := event.IntValue(r.in.clock - w.opened)
-				if v.Segmentation != nil {
+				value := event.IntValue(r.in.clock - start)
+				if v.Start {
+					value = event.DateValue(start)
+				} else if v.Segmentation != nil {
 					value = event.StringValue(slices.Concat(w.series.key, p.key).text(v.Segmentation))
 				}
 				put(&env.Variables, v.Index, value)
 			}
 			if e, ok := r.in.build(derivation, env); ok {
-				r.count.Derived++
+				if r.count.Derived++; r.Suppress > 0 {
+					r.history = append(r.history, this)
+				}
 				r.in.Derived = append(r.in.Derived, (*epn.Event)(e))
 				r.in.queue = append(r.in.queue, e)
 			}

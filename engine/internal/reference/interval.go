@@ -17,6 +17,7 @@ type rule struct {
 	intervals [][]*interval // one list for each temporal context
 	series    []*series
 	windows   []*window
+	history   []derivedFor
 }
 
 type interval struct {
@@ -26,6 +27,7 @@ type interval struct {
 }
 
 func (r *rule) startup() {
+	r.startContinual()
 	now := r.in.clock
 	for i, temporal := range r.Context.Temporals {
 		if temporal.AtStartup {
@@ -69,6 +71,10 @@ func (r *rule) handle(e *event.Event) {
 	k, hasKey := r.in.keyOf(e, r.Context.Segmentations)
 	internal, hasInternal := r.in.keyOf(e, r.Internal)
 	if !hasKey || r.isOperand(e) && !hasInternal {
+		return
+	}
+	if r.Keyed != nil {
+		r.handleKeyed(e, k)
 		return
 	}
 	r.closeByEvent(e, k)

@@ -23,6 +23,7 @@ type window struct {
 	opened     int64
 	discarded  bool
 	partitions []*partition
+	stay
 }
 
 type partition struct {
@@ -31,6 +32,8 @@ type partition struct {
 	// held is what the operands hold, in order of arrival and then of operand.
 	// entered is the same without consumption.
 	held, entered []*item
+	// own is for an operator that needs more.
+	own any
 }
 
 // item is an event in one operand.

@@ -1,9 +1,10 @@
-// Package api serves a server's own routes: those under /api/v1, which openapi.json describes, and the probes.
+// Package api serves a server's own routes: those under /api/v1, which the files in openapi describe, and the probes.
 package api
 
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -60,10 +61,13 @@ const (
 )
 
 func (a *API) routes() []route {
-	saving := []string{"dryRun", "comment", "fresh"}
+	return slices.Concat(a.serverRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes())
+}
+
+func (a *API) serverRoutes() []route {
 	return []route{
 		{http.MethodGet, prefix + "/networks", access.Read, a.listNetworks, nil},
-		{http.MethodPut, networkPath, access.Operate, a.putNetwork, saving},
+		{http.MethodPut, networkPath, access.Operate, a.putNetwork, saveParameters},
 		{http.MethodGet, networkPath, access.Read, a.on(getNetwork), nil},
 		{http.MethodDelete, networkPath, access.Administer, a.on(a.deleteNetwork), nil},
 		{http.MethodPost, networkPath + "/events", access.Post, a.on(a.postEvents), []string{"type", "columns", "dateFormat"}},
@@ -76,7 +80,7 @@ func (a *API) routes() []route {
 		{http.MethodPost, networkPath + "/stop", access.Operate, a.on(stop), nil},
 		{http.MethodGet, networkPath + "/versions", access.Read, a.on(listVersions), nil},
 		{http.MethodGet, networkPath + "/versions/{version}", access.Read, a.on(getVersion), nil},
-		{http.MethodPost, networkPath + "/versions/{version}/rollback", access.Operate, a.on(a.rollBack), saving},
+		{http.MethodPost, networkPath + "/versions/{version}/rollback", access.Operate, a.on(a.rollBack), saveParameters},
 		{http.MethodGet, networkPath + "/compare", access.Read, a.on(a.compare), []string{"from", "to"}},
 		{http.MethodGet, prefix + "/audit", access.Administer, a.getAudit, []string{"after", "limit", "network"}},
 		{http.MethodGet, prefix + "/whoami", access.Enter, whoAmI, nil},

@@ -172,3 +172,6 @@ func stop(w http.ResponseWriter, c *call, n *live.Network) error {
 	}
 	return web.JSON(w, http.StatusOK, summarise(n.Name(), n.Status()))
 }
+
+// saveParameters are those of the routes that make a version.
+var saveParameters = []string{"dryRun", "comment", "fresh"}

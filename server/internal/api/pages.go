@@ -7,20 +7,12 @@ import (
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
-var (
-	//go:embed home.html
-	homePage []byte
-	//go:embed openapi.json
-	description []byte
-)
+//go:embed home.html
+var homePage []byte
 
 func home(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 	web.Write(w, http.StatusOK, "text/html; charset=utf-8", homePage)
-}
-
-func describe(w http.ResponseWriter, _ *http.Request) {
-	web.Write(w, http.StatusOK, "application/json", description)
 }
 
 func writeText(w http.ResponseWriter, text string) {

@@ -54,16 +54,18 @@ type status struct {
 }
 
 type ruleStatus struct {
-	Name      string  `json:"name"`
-	Events    int64   `json:"events"`
-	Matches   int64   `json:"matches"`
-	Derived   int64   `json:"derived"`
-	Failures  int64   `json:"failures"`
-	NoKey     int64   `json:"noKey"`
-	OverLimit int64   `json:"overLimit"`
-	Windows   int     `json:"windows"`
-	Timers    int     `json:"timers"`
-	Seconds   float64 `json:"seconds"`
+	Name       string  `json:"name"`
+	Events     int64   `json:"events"`
+	Matches    int64   `json:"matches"`
+	Derived    int64   `json:"derived"`
+	Failures   int64   `json:"failures"`
+	NoKey      int64   `json:"noKey"`
+	OverLimit  int64   `json:"overLimit"`
+	Suppressed int64   `json:"suppressed"`
+	Evicted    int64   `json:"evicted"`
+	Windows    int     `json:"windows"`
+	Timers     int     `json:"timers"`
+	Seconds    float64 `json:"seconds"`
 }
 
 type fault struct {
@@ -97,7 +99,7 @@ func (a *API) getStatus(w http.ResponseWriter, c *call, n *live.Network) error {
 	}
 	for _, r := range s.Engine.Rules {
 		shown.Rules = append(shown.Rules, ruleStatus{
-			r.Name, r.Events, r.Matches, r.Derived, r.Failures, r.NoKey, r.OverLimit, r.Windows, r.Timers, r.Time.Seconds(),
+			r.Name, r.Events, r.Matches, r.Derived, r.Failures, r.NoKey, r.OverLimit, r.Suppressed, r.Evicted, r.Windows, r.Timers, r.Time.Seconds(),
 		})
 	}
 	for _, f := range s.Faults {

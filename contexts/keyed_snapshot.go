@@ -1,0 +1,59 @@
+package contexts
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/window"
+	"github.com/portent-cep/portent/internal/wire"
+)
+
+// A saved stay is the time of its last event, its count of events, its rank by recency, and its state.
+
+func (k *keyed) SaveTimers(*wire.Writer) {}
+
+func (k *keyed) LoadTimers(*wire.Reader) {}
+
+func (k *keyed) Save() []window.Saved {
+	saved, ranks := make([]window.Saved, 0, k.count), k.recency.ranks()
+	var w wire.Writer
+	for _, slot := range k.table.slots {
+		if slot.entry == 0 || k.entry(slot.entry).ring(k.ring).count == 0 {
+			continue
+		}
+		h := k.entry(slot.entry).ring(k.ring).first
+		st, start := k.stays.At(h), beginBody(&w)
+		w.Int(st.touched)
+		w.Uint(uint64(st.events))
+		w.Count(ranks[h])
+		k.tenant.SaveState(st.state, &w)
+		saved = append(saved, window.Saved{Key: k.keyOf(st.entry), Opening: st.Opening, Body: w.Bytes[start:]})
+	}
+	return saved
+}
+
+func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
+	if !r.Require(k.selected.key.Mask == k.keyer.Full() && (k.selected.entry == 0 || k.selected.rings[k.ring].count == 0)) {
+		return
+	}
+	h, st := k.link()
+	st.Opening, st.touched, st.events = opening, r.Int(), uint32(r.Below(max(1, k.Count)))
+	if rank := r.Below(max(1, k.MaxKeys)); k.MaxKeys > 0 && r.Require(k.byRank[rank] == 0) {
+		if k.byRank == nil {
+			k.byRank = map[int]mem.Handle{}
+		}
+		k.byRank[rank] = h
+	}
+	st.state = k.tenant.LoadState(r)
+	if r.Require(st.Time <= st.touched && st.touched <= k.env.Now) {
+		r.Require(k.settle(h) && st.due >= k.env.Now)
+	}
+}
+
+func (k *keyed) Loaded() {
+	for _, rank := range slices.Sorted(maps.Keys(k.byRank)) {
+		k.recency.touch(k.byRank[rank])
+	}
+	k.byRank = nil
+}

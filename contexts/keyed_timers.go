@@ -1,0 +1,56 @@
+package contexts
+
+import (
+	"math"
+
+	"github.com/portent-cep/portent/internal/window"
+)
+
+func (k *keyed) Next(next *window.Timer) {
+	if next.Due = window.Never; len(k.agenda.items) > 0 {
+		st := k.stays.At(k.agenda.first())
+		*next = window.Timer{Due: st.due, Action: window.Deadline, Opening: st.Opening}
+	}
+}
+
+// Fire does all that is due for one stay: the agent goes first, and a window's end before its expiry.
+func (k *keyed) Fire() (nextDue int64) {
+	h, now := k.agenda.first(), k.env.Now
+	st := k.stays.At(h)
+	if k.tenant.Due(st.state) <= now {
+		k.tenant.Rouse(k.partition(&st.state, st.Time, k.keyOf(st.entry)))
+	}
+	switch {
+	case k.endOf(st) <= now:
+		k.finish(h)
+		k.Start()
+	case k.expiryOf(st) <= now && (st.state != 0 || !k.spec.Fleeting):
+		k.evict(h)
+	default:
+		k.settle(h)
+	}
+	return k.agenda.soonest()
+}
+
+// LastDeadline leaves out the expiry of idle keys, which derives nothing and may be far off.
+func (k *keyed) LastDeadline() (int64, bool) {
+	last := int64(math.MinInt64)
+	for _, item := range k.agenda.items {
+		st := k.stays.At(item.stay)
+		end := k.endOf(st)
+		if wake := k.tenant.Due(st.state); wake != window.Never {
+			end = max(wake, st.touched+k.spec.Horizon)
+		}
+		if end != window.Never {
+			last = max(last, min(end, k.expiryOf(st)))
+		}
+	}
+	return last, last != math.MinInt64
+}
+
+func (k *keyed) Repeats(until int64) (starts, panes int64) {
+	if due := k.agenda.soonest(); k.Continual && due < until {
+		return (until - due) / k.Shortest(), 0
+	}
+	return 0, 0
+}

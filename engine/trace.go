@@ -1,0 +1,4 @@
+package engine
+
+// tracer is set in an engine that explains.
+type tracer struct{}

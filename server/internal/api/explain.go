@@ -1,0 +1,3 @@
+package api
+
+func (a *API) explainRoutes() []route { return nil }

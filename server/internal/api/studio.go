@@ -1,0 +1,3 @@
+package api
+
+func (a *API) studioRoutes() []route { return nil }
