@@ -59,9 +59,11 @@ func (k *keyed) Handle(*event.Event) {
 	if !k.tenant.Admits() {
 		return
 	}
-	var h mem.Handle
-	if k.selected.entry != 0 {
-		h = k.selected.rings[k.ring].first
+	h := k.selectedStay()
+	// Another timer of this instant may have derived the event. It still comes after the stay's.
+	if h != 0 && k.stays.At(h).due <= k.env.Now {
+		k.fire(h)
+		h = k.selectedStay()
 	}
 	if h == 0 {
 		var state mem.Ref
@@ -86,6 +88,13 @@ func (k *keyed) Handle(*event.Event) {
 			k.evict(k.recency.oldest)
 		}
 	}
+}
+
+func (k *keyed) selectedStay() mem.Handle {
+	if k.selected.entry == 0 {
+		return 0
+	}
+	return k.selected.rings[k.ring].first
 }
 
 func (k *keyed) partition(state *mem.Ref, opened int64, key window.Key) *window.Partition {

@@ -34,7 +34,7 @@ func (k *keyed) Save() []window.Saved {
 }
 
 func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
-	if !r.Require(k.selected.key.Mask == k.keyer.Full() && (k.selected.entry == 0 || k.selected.rings[k.ring].count == 0)) {
+	if !r.Require(k.selected.key.Mask == k.keyer.Full() && k.selectedStay() == 0) {
 		return
 	}
 	h, st := k.link()

@@ -3,6 +3,7 @@ package contexts
 import (
 	"math"
 
+	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/window"
 )
 
@@ -13,10 +14,14 @@ func (k *keyed) Next(next *window.Timer) {
 	}
 }
 
-// Fire does all that is due for one stay: the agent goes first, and a window's end before its expiry.
 func (k *keyed) Fire() (nextDue int64) {
-	h, now := k.agenda.first(), k.env.Now
-	st := k.stays.At(h)
+	k.fire(k.agenda.first())
+	return k.agenda.soonest()
+}
+
+// fire does all that is due for one stay: the agent goes first, and a window's end before its expiry.
+func (k *keyed) fire(h mem.Handle) {
+	st, now := k.stays.At(h), k.env.Now
 	if k.tenant.Due(st.state) <= now {
 		k.tenant.Rouse(k.partition(&st.state, st.Time, k.keyOf(st.entry)))
 	}
@@ -29,7 +34,6 @@ func (k *keyed) Fire() (nextDue int64) {
 	default:
 		k.settle(h)
 	}
-	return k.agenda.soonest()
 }
 
 // LastDeadline leaves out the expiry of idle keys, which derives nothing and may be far off.

@@ -38,7 +38,14 @@ func (r *rule) handleKeyed(e *event.Event, k key) {
 	if !slices.ContainsFunc(r.Operands, func(o agent.Operand) bool { return o.Type == e.Type() && holds(o.Filter, r.in.env(e)) }) {
 		return
 	}
-	i := slices.IndexFunc(r.windows, func(w *window) bool { return w.series.key.equals(k) })
+	own := func(w *window) bool { return w.series.key.equals(k) }
+	if i := slices.IndexFunc(r.windows, own); i >= 0 {
+		t := r.in.timers[slices.IndexFunc(r.in.timers, func(t *timer) bool { return t.owner == r.windows[i].timer })]
+		if t.due == r.in.clock {
+			t.fire()
+		}
+	}
+	i := slices.IndexFunc(r.windows, own)
 	if i < 0 {
 		i = len(r.windows)
 		r.openStay(k)
