@@ -32,7 +32,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 			if marker[2] != "" {
 				// A marker may name the one kind that it is about.
 				chosen := slices.DeleteFunc(slices.Clone(kinds), func(k *agent.Kind) bool { return marker[3] != "" && k.Name != marker[3] })
-				table = fieldTable(rowsAt(loader.Format(chosen), marker[2]), len(chosen))
+				table = fieldTable(rowsAt(loader.Format(chosen), marker[2]), marker[3])
 			}
 			return "<!-- " + marker[1] + " -->\n" + table + "<!-- end -->"
 		}))
@@ -125,16 +125,15 @@ func addRow(rows []row, f document.Field, only []string) []row {
 	return rows
 }
 
-func fieldTable(rows []row, kinds int) string {
+func fieldTable(rows []row, kind string) string {
 	table := "| Field | Value | Meaning |\n|---|---|---|\n"
-	// A choice that every row depends on goes without saying.
-	conditional := kinds > 1 && slices.ContainsFunc(rows, func(r row) bool { return r.only == nil })
 	for _, r := range rows {
 		if r.Form == document.Unused || r.Doc == "" {
 			continue
 		}
 		meaning := r.Doc
-		if conditional && r.only != nil {
+		// A choice that the whole table depends on goes without saying.
+		if r.only != nil && !slices.Equal(r.only, rows[0].only) && r.only[0] != kind {
 			meaning = "*" + strings.Join(r.only, ", ") + ":* " + meaning
 		}
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", r.Name, valueCell(r.Field), meaning)
