@@ -14,13 +14,14 @@ import (
 
 // Change returns an engine that goes on from e with another version of the network,
 // and leaves e as it is. A rule of the same name and meaning keeps its open windows.
-// Any other starts up now, empty. The clock, the held events and the counts carry over.
+// Any other starts up now, empty. The clock, the held events, the tables and the counts carry over.
 func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engine, error) {
 	if e.stopped != nil {
 		return nil, e.stopped
 	}
 	next := New(network, options)
 	next.started = e.started
+	next.SetTables(e.Tables())
 	next.intake.takeOver(&e.intake)
 	var fresh []*plan.Rule
 	for _, planned := range next.plan.Rules {

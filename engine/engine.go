@@ -19,6 +19,7 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/table"
 )
 
 // Emit receives derived events, in order. The slice and the events are the
@@ -35,6 +36,7 @@ type Engine struct {
 	echo      echo
 	stopwatch func() time.Duration
 
+	tables *table.Set
 	intake intake
 	inputs []*step
 	levels []*level
@@ -73,6 +75,7 @@ func New(network *epn.Network, options Options) *Engine {
 	for _, planned := range e.plan.Levels {
 		e.levels = append(e.levels, newLevel(e, planned, shards))
 	}
+	e.SetTables(nil)
 	return e
 }
 

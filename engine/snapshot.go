@@ -11,13 +11,14 @@ import (
 
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/internal/window"
 	"github.com/portent-cep/portent/internal/wire"
 )
 
 // A snapshot is, in the encodings of package wire:
 //
-//	magic | format | the clock and the counters | the held events, in order | the rules | CRC-32C of all that
+//	magic | format | the clock and the counters | the held events, in order | the rules | the tables, if any | CRC-32C of all that
 //
 // A rule is its name, its meaning, and a section that can be skipped whole: its
 // startup time, its absolute timers, then each key, opening and body of what is open, oldest first,
@@ -50,6 +51,7 @@ func (e *Engine) Snapshot() []byte {
 		w.Block(copies[0].Meaning[:])
 		w.Block(section.Bytes)
 	}
+	e.tables.Save(w)
 	return binary.LittleEndian.AppendUint32(w.Bytes, crc32.Checksum(w.Bytes, castagnoli))
 }
 
@@ -98,7 +100,7 @@ func saveRule(copies []*rule, w *wire.Writer) {
 }
 
 // Restore returns an engine that goes on from a Snapshot. The network must have
-// the same rules, with the same meaning. The options may differ.
+// the same rules, with the same meaning, and the same tables. The options may differ.
 func Restore(network *epn.Network, snapshot []byte, options Options) (*Engine, error) {
 	r, err := openSnapshot(snapshot)
 	if err != nil {
@@ -112,7 +114,11 @@ func Restore(network *epn.Network, snapshot []byte, options Options) (*Engine, e
 	if err := e.loadRules(r); err != nil {
 		return nil, err
 	}
-	if !r.Require(len(r.Bytes) == 0) {
+	tables, err := table.Load(r, e.network.Tables)
+	if err != nil {
+		return nil, err
+	}
+	if e.SetTables((*epn.Tables)(tables)); !r.Require(len(r.Bytes) == 0) {
 		return nil, r.Err
 	}
 	return e, nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/table"
 )
 
 // Syntax is the language that a network's expressions are written in.
@@ -25,6 +26,9 @@ type Scope struct {
 	// Strict makes it a failure to read an attribute that the event left out and
 	// that has no default. Keys are compiled so.
 	Strict bool
+	// Tables are those that may be read. If none may be, NoTables names the place, as in "a default".
+	Tables   []*table.Table
+	NoTables string
 }
 
 // Names lists what an expression may read.
@@ -72,6 +76,8 @@ type Env struct {
 	Events    []*event.Event
 	Groups    [][]*event.Event
 	Variables []event.Value
+	// Tables has the contents of each of the Scope's.
+	Tables []*table.Contents
 	// AtMost gives the probability that an Uncertain variable is at most x.
 	AtMost func(variable int, x float64) float64
 

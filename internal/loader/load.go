@@ -20,6 +20,8 @@ type loader struct {
 	network *model.Network
 	// syntaxUnknown is set when the choice of syntax is faulty, so that no expression can be judged.
 	syntaxUnknown bool
+	// tablesUnknown is set when a table's declaration is faulty, so that no look-up can be judged.
+	tablesUnknown bool
 
 	types         namespace[*event.Type]
 	temporals     namespace[*model.Temporal]
@@ -74,6 +76,7 @@ func (l *loader) read(epn *document.Node) {
 		l.network.Syntax = expression.Expr
 	}
 	l.readTypes(epn.Get("events"))
+	l.readTables(epn.Get("tables"))
 	l.readContexts(epn.Get("contexts"))
 	l.readRules(epn.Get("epas"))
 	l.checkLoops()

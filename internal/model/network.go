@@ -7,6 +7,7 @@ import (
 
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/table"
 )
 
 // Network is a checked event processing network.
@@ -15,6 +16,7 @@ type Network struct {
 	Syntax    expression.Syntax
 	Time      Time
 	Types     event.Catalog
+	Tables    []*table.Table
 	Rules     []*Rule
 	Producers []Adapter
 	Consumers []Adapter

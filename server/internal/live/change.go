@@ -87,6 +87,7 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 		Number: next.Version, Saved: time.UnixMilli(e.At), Author: e.Actor, Comment: e.Comment, Source: next.Source,
 	}}
 	m.audit(e, out, "save", out.saved.summary(e.Comment))
+	m.carryTables(e, out)
 	if m.engine == nil || out.saved.ResetAll != "" {
 		return m.startAfresh()
 	}

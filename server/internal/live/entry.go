@@ -25,7 +25,7 @@ type entry struct {
 	Until int64  `json:"until,omitempty"`
 	After uint64 `json:"after,omitempty"`
 
-	// For rules, whose body is the network's source.
+	// For rules, whose body is the network's source. A table has Comment and FromFile too.
 	Comment  string `json:"comment,omitempty"`
 	Base     *int   `json:"base,omitempty"`
 	Fresh    bool   `json:"fresh,omitempty"`
@@ -42,6 +42,8 @@ const (
 	kindClock = "clock"
 	kindTick  = "tick"
 	kindRules = "rules"
+	// A table entry's body is a table.Change.
+	kindTable = "table"
 	kindStop  = "stop"
 	kindStart = "start"
 )
@@ -67,7 +69,7 @@ func decodeEntry(stored journal.Entry) (*entry, error) {
 		return nil, fmt.Errorf("entry %d of the journal: %w", stored.Position, err)
 	}
 	switch e.Kind {
-	case kindEvents, kindClock, kindTick, kindRules, kindStop, kindStart:
+	case kindEvents, kindClock, kindTick, kindRules, kindTable, kindStop, kindStart:
 		return e, nil
 	}
 	return nil, fmt.Errorf("entry %d of the journal is of the kind %q, which needs a newer Portent", stored.Position, e.Kind)

@@ -11,6 +11,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
@@ -66,6 +67,8 @@ type preparation struct {
 	unreadable error
 	// For rules.
 	network *epn.Network
+	// For a table.
+	table *table.Change
 }
 
 func decode(e *entry, rules *Rules) *preparation {

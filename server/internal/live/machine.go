@@ -10,6 +10,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
@@ -46,6 +47,9 @@ type state struct {
 	Derived int64  `json:"derived"`
 	// Resume has how far each producer has got.
 	Resume map[string]string `json:"resume,omitempty"`
+	// TableMarks has the tables that have been changed. Their rows go in the snapshot's body.
+	TableMarks map[string]tableMark `json:"tables,omitempty"`
+	tables     *table.Set
 }
 
 type mark struct {
@@ -76,6 +80,7 @@ type outcome struct {
 	refusal error
 	receipt Receipt
 	saved   Saved
+	table   Table
 	results store.Results
 }
 
@@ -111,6 +116,8 @@ func (m *machine) handle(e *entry, prepared *preparation, out *outcome) (err err
 		return m.tick(e)
 	case kindRules:
 		return m.changeRules(e, prepared, out)
+	case kindTable:
+		return m.changeTable(e, prepared, out)
 	case kindStop:
 		if err := m.windDown(true); err != nil {
 			return err
@@ -146,6 +153,7 @@ func (m *machine) startAfresh() error {
 	options := m.options(m.rules)
 	options.Position = m.Inputs
 	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, options), false, "", mark{}
+	m.lendTables()
 	return m.keepUp()
 }
 

@@ -181,7 +181,7 @@ func (n *Network) take(r *request) *outcome {
 		return &outcome{refusal: ErrUndecided}
 	}
 	n.publish()
-	n.ticker.restart(n.machine, r.Kind != kindTick && (r.Kind != kindEvents || out.receipt.Accepted > 0))
+	n.ticker.restart(n.machine, r.Kind != kindTick && r.Kind != kindTable && (r.Kind != kindEvents || out.receipt.Accepted > 0))
 	n.checkpoints.grow(r.entry)
 	n.count(r, out)
 	return out

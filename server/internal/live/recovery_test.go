@@ -160,9 +160,9 @@ func TestAnEntryOfAnUnknownKindNeedsANewerVersion(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.start(eventClock, echoC)
 		synctest.Wait()
-		must(t, r.main().journal.Append([]journal.Entry{{Head: []byte(`{"kind":"table"}`)}}))
+		must(t, r.main().journal.Append([]journal.Entry{{Head: []byte(`{"kind":"hologram"}`)}}))
 		r.crash()
-		const want = `entry 2 of the journal is of the kind "table", which needs a newer Portent`
+		const want = `entry 2 of the journal is of the kind "hologram", which needs a newer Portent`
 		if err := r.tryOpen(); !strings.HasSuffix(fmt.Sprint(err), want) {
 			t.Fatal(err)
 		}

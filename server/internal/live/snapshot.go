@@ -25,10 +25,7 @@ func (n *Network) writeSnapshot(m *machine) error {
 	if m.Position == n.checkpoints.position.Load() {
 		return nil
 	}
-	var body []byte
-	if m.engine != nil {
-		body = m.engine.Snapshot()
-	}
+	body := m.snapshotBody()
 	if err := n.folder.WriteSnapshot(m.Position, mustJSON(m.state), body); err != nil {
 		return err
 	}
@@ -83,10 +80,7 @@ func (m *machine) restore(head, body []byte) error {
 			return fmt.Errorf("the last version from a file %w", err)
 		}
 	}
-	if m.unavailable() == nil {
-		m.engine, err = engine.Restore(network, body, m.options(m.rules))
-	}
-	return err
+	return m.restoreBody(body)
 }
 
 // replay calls apply for the journal's entries from one position to another.
