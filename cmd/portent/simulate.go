@@ -1,5 +1,145 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
 
-func newSimulateCommand() *cobra.Command { return &cobra.Command{Use: "simulate", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/portent-cep/portent/internal/client"
+	"github.com/portent-cep/portent/scenarios/fraud"
+)
+
+func newSimulateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate SCENARIO",
+		Short: "Make up events, for a file or a server",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return usageError(errors.New("name a scenario: fraud")) },
+	}
+	cmd.AddCommand(newSimulateFraudCommand())
+	return cmd
+}
+
+var usualFraud = fraud.Settings{Seed: 1, Cards: 20_000, Rate: 8, AttackEvery: 30 * time.Second}
+
+const maxSimulated = 100_000_000
+
+type fraudOptions struct {
+	fraud.Settings
+	start, labels     string
+	duration, history time.Duration
+	network           client.Network
+}
+
+func newSimulateFraudCommand() *cobra.Command {
+	o := fraudOptions{Settings: usualFraud}
+	cmd := &cobra.Command{
+		Use:   "fraud",
+		Short: "Card payments for rules/fraud.json, with attacks among them",
+		Long: `Card payments for rules/fraud.json, with attacks among them. They go to standard output as JSON Lines,
+or with --server to a network, in real time until interrupted.`,
+		Example: `  portent simulate fraud --duration 2h --labels labels.csv > payments.jsonl
+  portent simulate fraud --server http://127.0.0.1:8080`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Uint64Var(&o.Seed, "seed", o.Seed, "the same `number` gives the same payments")
+	flags.IntVar(&o.Cards, "cards", o.Cards, "the `number` of cards in use")
+	flags.Float64Var(&o.Rate, "rate", o.Rate, "the mean `number` of ordinary purchases in a second")
+	flags.Var(newAgeFlag(&o.AttackEvery, o.AttackEvery), "attack-every", "the mean time between attacks; 0 is none")
+	flags.StringVar(&o.labels, "labels", "", "list the fraudulent payments in this CSV `file`")
+	flags.StringVar(&o.start, "start", "2026-03-02T08:00:00Z", "the `time` at which a file begins")
+	flags.Var(newAgeFlag(&o.duration, time.Hour), "duration", "the time that a file covers")
+	flags.StringVar(&o.network.Server, "server", "", "post to the server at this `URL`")
+	flags.StringVar(&o.network.Name, "network", "fraud", "the `name` of the server's network")
+	flags.StringVar(&o.network.Token, "token", "", "a producer's `token`; also PORTENT_TOKEN")
+	flags.Var(newAgeFlag(&o.history, 0), "history", "first post this much of the past, which needs a network on the event clock")
+	cmd.MarkFlagsMutuallyExclusive("server", "start")
+	cmd.MarkFlagsMutuallyExclusive("server", "duration")
+	return cmd
+}
+
+func (o *fraudOptions) check(cmd *cobra.Command) (err error) {
+	if o.Start, err = time.Parse(time.RFC3339, o.start); err != nil || o.Start.Year() < 1970 || o.Start.Year() > 2200 {
+		return fmt.Errorf("--start takes a time from 1970 to 2200, such as 2026-03-02T08:00:00Z, not %q", o.start)
+	}
+	switch {
+	case o.Cards < 1 || o.Cards > maxSimulated:
+		return fmt.Errorf("--cards must be from 1 to %d", maxSimulated)
+	case !(o.Rate >= 0.001 && o.Rate <= 1e6):
+		return errors.New("--rate must be from 0.001 to 1000000")
+	case o.AttackEvery > 365*day || o.duration > 3650*day || o.history > 3650*day:
+		return errors.New("--attack-every may be a year, and --duration and --history ten")
+	case o.AttackEvery > 0 && o.AttackEvery < time.Millisecond:
+		return errors.New("--attack-every must be 0, or at least 1ms")
+	case o.network.Server == "" && (o.history > 0 || cmd.Flags().Changed("network")):
+		return errors.New("--history and --network need --server")
+	}
+	return readVariables(cmd.Flags(), "token")
+}
+
+func (o *fraudOptions) run(cmd *cobra.Command) (err error) {
+	if err := o.check(cmd); err != nil {
+		return usageError(err)
+	}
+	labels := io.Discard
+	if o.labels != "" {
+		file, createErr := os.Create(o.labels)
+		if createErr != nil {
+			return usageError(createErr)
+		}
+		defer func() { err = errors.Join(err, file.Close()) }()
+		labels = file
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	record := &fraudRecord{labels: csv.NewWriter(labels)}
+	if o.network.Server == "" {
+		err = fraud.New(o.Settings).RunTo(ctx, o.Start.Add(o.duration), record.after(func(_ context.Context, batch []fraud.Payment) error {
+			_, err := cmd.OutOrStdout().Write(fraud.Lines(batch))
+			return err
+		}))
+	} else {
+		o.Start = time.Now().Add(-o.history)
+		if err = fraud.New(o.Settings).RunLive(ctx, record.after(fraud.Producer(o.network))); ctx.Err() != nil {
+			err = nil
+		}
+	}
+	if err == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d simulated payments, %d of them fraudulent\n", record.payments, record.fraudulent)
+	}
+	return err
+}
+
+// fraudRecord counts and labels the payments that a sink has taken.
+type fraudRecord struct {
+	labels               *csv.Writer
+	payments, fraudulent int
+}
+
+func (r *fraudRecord) after(sink fraud.Sink) fraud.Sink {
+	rows := [][]string{{"transaction_id", "attack", "incident"}}
+	return func(ctx context.Context, batch []fraud.Payment) error {
+		if err := sink(ctx, batch); err != nil {
+			return err
+		}
+		for _, p := range batch {
+			if r.payments++; p.Attack != "" {
+				r.fraudulent++
+				rows = append(rows, []string{p.ID, p.Attack, strconv.Itoa(p.Incident)})
+			}
+		}
+		err := r.labels.WriteAll(rows)
+		rows = nil
+		return err
+	}
+}
