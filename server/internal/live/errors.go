@@ -29,6 +29,10 @@ var (
 	ErrUndecided = errors.New("the network has not answered in time, and may yet apply the request")
 	// ErrStoreBehind means that the context ended before the store had all that was acknowledged.
 	ErrStoreBehind = errors.New("the store is behind the engine")
+	// ErrReplaying means that the context ended while the call waited for its turn to go through the journal.
+	ErrReplaying = fmt.Errorf("the server is already replaying %d journals; try again when one is done", maxShadows)
+	// ErrNoHistory means that the journal's start is pruned and every snapshot is damaged.
+	ErrNoHistory = errors.New("no good snapshot is left from which to replay the journal")
 	// ErrCursorAhead is the error for a cursor that the network has not given out.
 	ErrCursorAhead = errors.New("the cursor is ahead of the network's last derived event")
 )

@@ -42,6 +42,8 @@ type state struct {
 	Failure    string `json:"failure,omitempty"`
 	// Latest is the stream's clock, against which an event is far ahead.
 	Latest mark `json:"latest,omitzero"`
+	// Clock is the engine's, if there is one and it has seen a time.
+	Clock mark `json:"clock,omitzero"`
 	// Inputs counts the events that engines have been given, and Derived those that they have derived.
 	Inputs  uint64 `json:"inputs"`
 	Derived int64  `json:"derived"`
@@ -97,7 +99,17 @@ func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
 		out.refusal, err = m.unavailable(), nil
 		m.audit(&entry{At: e.At, Actor: "server"}, out, "fail", m.Failure)
 	}
+	m.Clock = m.clock()
 	return out, err
+}
+
+func (m *machine) clock() mark {
+	if m.engine != nil {
+		if now, ok := m.engine.Now(); ok {
+			return mark{true, now.UnixMilli()}
+		}
+	}
+	return mark{}
 }
 
 // handle makes an error of a panic, which would otherwise end every network, and again at each replay.

@@ -36,6 +36,7 @@ type Network struct {
 	feed        *feed
 	ticker      ticker
 	checkpoints checkpoints
+	shadows     shadows
 	counts      counts
 
 	// closing ends intake and background work. abandoned ends the waiting for the store.

@@ -55,6 +55,9 @@ type Config struct {
 	Consumers func(*Rules) Consumers
 	// OnLatency, if set, hears how long each piece of work took.
 	OnLatency func(network string, work Work, took time.Duration)
+
+	// shadowRoom has an item for each shadow that is open.
+	shadowRoom chan struct{}
 }
 
 // Work is something that a network times.
@@ -84,6 +87,7 @@ type Registry struct {
 // Open recovers every network of the data folder. If one cannot be, it starts none.
 func Open(ctx context.Context, config Config) (*Registry, error) {
 	config.SnapshotBytes = cmp.Or(config.SnapshotBytes, 256<<20)
+	config.shadowRoom = make(chan struct{}, maxShadows)
 	r := &Registry{config: config, networks: map[string]*Network{}}
 	if err := config.Store.Claim(ctx, config.Folder.ID); err != nil {
 		return nil, err

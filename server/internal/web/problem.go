@@ -65,6 +65,8 @@ var knownErrors = []struct {
 	{live.ErrFailed, http.StatusServiceUnavailable, "failed"},
 	{live.ErrClosing, http.StatusServiceUnavailable, "closing"},
 	{live.ErrBusy, http.StatusServiceUnavailable, "behind"},
+	{live.ErrReplaying, http.StatusServiceUnavailable, "behind"},
+	{live.ErrNoHistory, http.StatusServiceUnavailable, "failed"},
 	{live.ErrUndecided, http.StatusServiceUnavailable, "undecided"},
 	{live.ErrStoreBehind, http.StatusServiceUnavailable, "behind"},
 	{live.ErrNotWritten, http.StatusInsufficientStorage, "not-written"},
