@@ -22,6 +22,8 @@ type ledger struct {
 	shapes shapes
 	// notes is how many numbers of the agent's own go with each row.
 	notes int
+	// marks is 1 if the rule is traced, and each row has its event's Mark after the notes.
+	marks int
 	// ownAt and rowsAt are where a page's parts begin.
 	ownAt, rowsAt uint32
 	scratch       []byte
@@ -31,7 +33,11 @@ type ledger struct {
 // newLedger returns a ledger whose pages have ownSize bytes for the agent, zero at first.
 func newLedger(host agent.Host, shapes shapes, ownSize, notes int) ledger {
 	ownAt := (pageHeadSize + len(shapes)*listSize + 7) &^ 7
-	return ledger{host: host, shapes: shapes, notes: notes, ownAt: uint32(ownAt), rowsAt: uint32(ownAt + ownSize)}
+	l := ledger{host: host, shapes: shapes, notes: notes, ownAt: uint32(ownAt), rowsAt: uint32(ownAt + ownSize)}
+	if host.Trace != nil {
+		l.marks = 1
+	}
+	return l
 }
 
 func (l *ledger) page(state mem.Ref) page { return l.host.Memory.Bytes(state) }
@@ -74,7 +80,11 @@ func (l *ledger) add(state *mem.Ref, e *event.Event, operands uint32, notes []fl
 			}
 		}
 	}
-	body := l.pack(e, operands, notes)
+	var mark agent.Mark
+	if l.marks > 0 {
+		mark = l.host.Trace.Mark()
+	}
+	body := l.pack(e, operands, notes, mark)
 	size := rowSize(body)
 	switch {
 	case p == nil:
@@ -99,10 +109,13 @@ func (l *ledger) withinLimit(p page, operands uint32) uint32 {
 	return operands
 }
 
-func (l *ledger) pack(e *event.Event, operands uint32, notes []float64) []byte {
+func (l *ledger) pack(e *event.Event, operands uint32, notes []float64, mark agent.Mark) []byte {
 	body := l.scratch[:0]
 	for _, note := range notes[:l.notes] {
 		body = binary.LittleEndian.AppendUint64(body, math.Float64bits(note))
+	}
+	if l.marks > 0 {
+		body = binary.LittleEndian.AppendUint64(body, uint64(mark))
 	}
 	l.scratch = appendPacked(body, e, l.shapeOf(operands).slots)
 	return l.scratch
@@ -111,7 +124,12 @@ func (l *ledger) pack(e *event.Event, operands uint32, notes []float64) []byte {
 func (l *ledger) shapeOf(operands uint32) *shape { return l.shapes[bits.TrailingZeros32(operands)] }
 
 // packed returns the offset of a row's attributes.
-func (l *ledger) packed(row uint32) uint32 { return row + rowHeadSize + wordSize*uint32(l.notes) }
+func (l *ledger) packed(row uint32) uint32 { return row + rowHeadSize + wordSize*uint32(l.notes+l.marks) }
+
+// mark returns that of a row's event, in a rule that is traced.
+func (l *ledger) mark(p page, row uint32) agent.Mark {
+	return agent.Mark(binary.LittleEndian.Uint64(p.body(row)[wordSize*l.notes:]))
+}
 
 // event returns a row as an event, until the next reset of events.
 func (l *ledger) event(p page, row uint32) *event.Event {
@@ -161,6 +179,7 @@ func (l *ledger) empty(p page, operand int) {
 }
 
 func (l *ledger) saveRows(p page, w *wire.Writer) {
+	carrying := agent.Carrying(l.host.Trace)
 	for row := l.rowsAt; row < p.head().end; row = p.after(row) {
 		operands := p.operands(row)
 		if operands == 0 {
@@ -169,6 +188,9 @@ func (l *ledger) saveRows(p page, w *wire.Writer) {
 		w.Uint(uint64(operands))
 		for i := range l.notes {
 			w.Double(p.note(row, i))
+		}
+		if carrying {
+			w.Uint(uint64(l.mark(p, row)))
 		}
 		l.events.reset()
 		l.shapeOf(operands).save(l.event(p, row), w)
@@ -179,6 +201,7 @@ func (l *ledger) saveRows(p page, w *wire.Writer) {
 // loadRows returns a new state with the saved rows, whatever the limits are now.
 func (l *ledger) loadRows(r *wire.Reader) (state mem.Ref) {
 	p, notes := l.open(&state), make([]float64, l.notes)
+	carrying := agent.Carrying(l.host.Trace)
 	for {
 		operands := r.Uint()
 		if !r.Require(operands>>len(l.shapes) == 0) || operands == 0 {
@@ -187,11 +210,15 @@ func (l *ledger) loadRows(r *wire.Reader) (state mem.Ref) {
 		for i := range notes {
 			notes[i] = r.Double()
 		}
+		var mark agent.Mark
+		if carrying {
+			mark = agent.Mark(r.Uint())
+		}
 		kept := l.shapeOf(uint32(operands))
 		for operand := range each(uint32(operands)) {
 			r.Require(l.shapes[operand] == kept)
 		}
-		body := l.pack(kept.load(r), uint32(operands), notes)
+		body := l.pack(kept.load(r), uint32(operands), notes, mark)
 		if size := rowSize(body); int(p.head().end+size) > len(p) {
 			p = l.move(&state, p, size)
 		}
