@@ -124,7 +124,9 @@ func (l *ledger) pack(e *event.Event, operands uint32, notes []float64, mark age
 func (l *ledger) shapeOf(operands uint32) *shape { return l.shapes[bits.TrailingZeros32(operands)] }
 
 // packed returns the offset of a row's attributes.
-func (l *ledger) packed(row uint32) uint32 { return row + rowHeadSize + wordSize*uint32(l.notes+l.marks) }
+func (l *ledger) packed(row uint32) uint32 {
+	return row + rowHeadSize + wordSize*uint32(l.notes+l.marks)
+}
 
 // mark returns that of a row's event, in a rule that is traced.
 func (l *ledger) mark(p page, row uint32) agent.Mark {

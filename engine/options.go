@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"time"
+
+	"github.com/portent-cep/portent/internal/trace"
 )
 
 // Options tune an Engine.
@@ -24,6 +26,8 @@ type Options struct {
 	OnEcho Emit
 	// Stopwatch, if set, is read now and then to estimate RuleStats.Time, from any goroutine.
 	Stopwatch func() time.Duration
+	// Trace is for Portent's own explanations. It needs Shards to be 1.
+	Trace trace.Tracer
 }
 
 const maxShards = 256

@@ -7,6 +7,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/codec"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
@@ -51,6 +52,9 @@ func (w *writer) options(rules *Rules) engine.Options {
 	}
 	return options
 }
+
+// retire takes a batch that the engine has done with.
+func (w *writer) retire(body *source.Body) { body.Release() }
 
 func (w *writer) fault(f engine.Fault) {
 	w.counts.noteFault(f)
