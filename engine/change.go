@@ -2,12 +2,12 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/warm"
 	"github.com/portent-cep/portent/internal/window"
 	"github.com/portent-cep/portent/internal/wire"
 )
@@ -16,21 +16,43 @@ import (
 // and leaves e as it is. A rule of the same name and meaning keeps its open windows.
 // Any other starts up now, empty. The clock, the held events, the tables and the counts carry over.
 func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engine, error) {
+	return e.ChangeWarm(network, nil, options, emit)
+}
+
+// ChangeWarm is Change, but the rules that an Understudy has caught up to this very point
+// go on from its states. It serves Portent's own server, and is not promised to other programs.
+func (e *Engine) ChangeWarm(network *epn.Network, states warm.States, options Options, emit Emit) (*Engine, error) {
 	if e.stopped != nil {
 		return nil, e.stopped
+	}
+	caughtUp, err := e.readStates(states)
+	if err != nil {
+		return nil, err
 	}
 	next := New(network, options)
 	next.started = e.started
 	next.SetTables(e.Tables())
 	next.intake.takeOver(&e.intake)
+	if u := e.intake.understudy; u != nil {
+		u.follow(next)
+	}
 	var fresh []*plan.Rule
-	for _, planned := range next.plan.Rules {
-		kept, err := next.inherit(next.rules[planned.Index], e)
-		if err != nil {
-			return nil, fmt.Errorf("rule %s: %w", planned.Name, err)
+	for i, s := range model.Successions(e.network.Rules, next.network.Rules)[:len(next.rules)] {
+		state, found := caughtUp[version{s.Name(), string(s.After.Meaning[:])}]
+		if s.Before != nil {
+			for _, r := range e.rules[s.Before.Index] {
+				next.rules[i][0].counts.add(r.counts, window.Census{})
+			}
 		}
-		if !kept {
-			fresh = append(fresh, planned)
+		if s.Unchanged() {
+			var saved wire.Writer
+			saveRule(e.rules[s.Before.Index], &saved)
+			state, found = saved.Bytes, true
+		}
+		if !found {
+			fresh = append(fresh, next.plan.Rules[i])
+		} else if err := next.loadRule(next.rules[i], &wire.Reader{Bytes: state}); err != nil {
+			return nil, fmt.Errorf("rule %s: %w", s.Name(), err)
 		}
 	}
 	if e.started {
@@ -42,23 +64,6 @@ func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engi
 		return nil, err
 	}
 	return next, nil
-}
-
-// inherit gives a rule the counts of its namesake in an earlier engine, and its state if that still fits.
-func (e *Engine) inherit(copies []*rule, earlier *Engine) (kept bool, err error) {
-	i := slices.IndexFunc(earlier.plan.Rules, func(r *plan.Rule) bool { return r.Name == copies[0].Name })
-	if i < 0 {
-		return false, nil
-	}
-	for _, r := range earlier.rules[i] {
-		copies[0].counts.add(r.counts, window.Census{})
-	}
-	if earlier.plan.Rules[i].Meaning != copies[0].Meaning {
-		return false, nil
-	}
-	var state wire.Writer
-	saveRule(earlier.rules[i], &state)
-	return true, e.loadRule(copies, &wire.Reader{Bytes: state.Bytes})
 }
 
 func (in *intake) takeOver(earlier *intake) {

@@ -58,10 +58,14 @@ type Engine struct {
 // New returns an engine that has seen no event.
 func New(network *epn.Network, options Options) *Engine {
 	checked := (*model.Sealed)(network).Open()
+	return newEngine(checked, plan.New(checked), options)
+}
+
+func newEngine(checked *model.Network, planned *plan.Plan, options Options) *Engine {
 	shards := min(cmp.Or(max(options.Shards, 0), runtime.GOMAXPROCS(0)), maxShards)
 	e := &Engine{
 		network:   checked,
-		plan:      plan.New(checked),
+		plan:      planned,
 		limits:    options.Limits.orDefaults(),
 		workers:   min(shards, runtime.GOMAXPROCS(0)),
 		rules:     make([][]*rule, len(checked.Rules)),
@@ -72,8 +76,8 @@ func New(network *epn.Network, options Options) *Engine {
 	}
 	e.intake = newIntake(checked, e.limits.HeldEvents)
 	e.intake.arrived = options.Position
-	for _, planned := range e.plan.Levels {
-		e.levels = append(e.levels, newLevel(e, planned, shards))
+	for _, units := range e.plan.Levels {
+		e.levels = append(e.levels, newLevel(e, units, shards))
 	}
 	e.SetTables(nil)
 	return e

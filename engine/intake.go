@@ -30,6 +30,8 @@ type intake struct {
 	ready             []step
 
 	events, late int64
+	// understudy is nil unless one follows the engine.
+	understudy *understudy
 }
 
 func newIntake(network *model.Network, maxHeld int) intake {
@@ -55,6 +57,9 @@ func (in *intake) admit(batch []*epn.Event) (late []int, err error) {
 		if in.release(in.greatest - lateness); at == in.watermark {
 			in.makeReady(e, at, in.arrived)
 			continue
+		}
+		if in.understudy != nil {
+			in.understudy.readings.hold(in.arrived)
 		}
 		if in.held.add(heldEvent{e.Clone(), at, in.arrived}); len(in.held) > in.maxHeld {
 			return late, fmt.Errorf("more than %d events are waiting out the lateness; lower epn.time.lateness", in.maxHeld)
@@ -98,16 +103,23 @@ func (in *intake) release(to int64) {
 }
 
 func (in *intake) makeReady(e *event.Event, now int64, arrival uint64) {
-	e.Set(event.DetectionSlot, event.DateValue(now))
 	in.numbered++
-	var position id
+	in.ready = append(in.ready, step{event: e, id: receive(e, in.network, now, arrival), time: now, input: in.numbered})
+	if in.understudy != nil {
+		in.understudy.readings.makeReady(arrival)
+	}
+}
+
+// receive gives an input its DetectionTime, and returns its step's id.
+func receive(e *event.Event, network *model.Network, now int64, arrival uint64) (position id) {
+	e.Set(event.DetectionSlot, event.DateValue(now))
 	if givenID(e) == "" {
 		position = id{Hi: uint64(now), Lo: arrival}
-		if in.network.ReadsEventID {
-			nameInput(e, in.network, position)
+		if network.ReadsEventID {
+			nameInput(e, network, position)
 		}
 	}
-	in.ready = append(in.ready, step{event: e, id: position, time: now, input: in.numbered})
+	return position
 }
 
 type heldEvent struct {

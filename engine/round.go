@@ -45,11 +45,17 @@ func (e *Engine) catchUp(emit Emit) error {
 		}
 		ready = ready[n:]
 	}
+	if u := e.intake.understudy; u != nil {
+		u.take(nil, watermark)
+	}
 	e.endSuppressions()
 	return e.checkWindows(e.limits.Windows)
 }
 
 func (e *Engine) start(startup *step, rules []*plan.Rule) {
+	if u := e.intake.understudy; u != nil && !e.started {
+		u.start(startup)
+	}
 	e.started = true
 	for _, l := range e.lanes {
 		l.begin(startup)
@@ -91,6 +97,9 @@ func (e *Engine) round(inputs []step, until int64, emit Emit) error {
 			return err
 		}
 		derived = merge(derived, fresh)
+	}
+	if u := e.intake.understudy; u != nil {
+		u.take(merge(e.inputs, derived), until)
 	}
 	e.faults.collect(e.lanes)
 	if err := e.output(derived, emit); err != nil {

@@ -57,14 +57,7 @@ func (u *Unit) Takers(t *event.Type) []int { return u.takers[t.Index] }
 
 // New plans a network.
 func New(network *model.Network) *Plan {
-	p := &Plan{Pulse: window.Never}
-	derived := map[*event.Type]bool{}
-	for _, r := range network.Rules {
-		p.Rules = append(p.Rules, newRule(r))
-		for _, d := range r.Derivations {
-			derived[d.Type] = true
-		}
-	}
+	p := unplaced(network)
 	components := model.Components(network.Rules)
 	for _, c := range components {
 		p.noteLoop(c)
@@ -81,9 +74,29 @@ func New(network *model.Network) *Plan {
 			p.place(c)
 		}
 	}
+	return p.finish(network)
+}
+
+// Undivided plans one unit on one shard, with no loops, for rules that do not feed each other.
+func Undivided(network *model.Network) *Plan {
+	p := unplaced(network)
+	p.Levels = [][]*Unit{{{Rules: p.Rules}}}
+	return p.finish(network)
+}
+
+func unplaced(network *model.Network) *Plan {
+	p := &Plan{Pulse: window.Never}
+	for _, r := range network.Rules {
+		p.Rules = append(p.Rules, newRule(r))
+	}
+	return p
+}
+
+func (p *Plan) finish(network *model.Network) *Plan {
 	for _, u := range slices.Concat(p.Levels...) {
 		u.finish(&network.Types)
 	}
+	derived := network.DerivedTypes()
 	for _, r := range p.Rules {
 		p.Pulse, r.Perpetual = min(p.Pulse, r.pulse()), !r.endsByItself(derived)
 	}
