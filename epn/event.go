@@ -27,9 +27,11 @@ func (n *Network) NewEvent(name string, at time.Time, attributes map[string]any)
 	if err != nil {
 		return nil, err
 	}
+	d := n.borrowDecoder()
+	defer decoders.Put(d)
 	values := make([]event.Value, len(t.Attributes))
 	if !at.IsZero() {
-		if values[event.OccurrenceSlot], err = n.convert(&t.Attributes[event.OccurrenceSlot], at); err != nil {
+		if values[event.OccurrenceSlot], err = fromGo(d.Decoder, &t.Attributes[event.OccurrenceSlot], at); err != nil {
 			return nil, err
 		}
 	}
@@ -44,7 +46,7 @@ func (n *Network) NewEvent(name string, at time.Time, attributes map[string]any)
 		if given++; a.Name == "Name" || !values[slot].IsAbsent() {
 			return nil, fmt.Errorf("%s is given twice", a.Name)
 		}
-		if values[slot], err = n.convert(a, value); err != nil {
+		if values[slot], err = fromGo(d.Decoder, a, value); err != nil {
 			return nil, err
 		}
 	}
@@ -64,8 +66,8 @@ func unknownAttribute(t *event.Type, attributes map[string]any) error {
 	return fmt.Errorf("%s has no attribute %q%s", t.Name, name, spelling.Hint(name, known))
 }
 
-// convert goes by way of JSON unless the value already has the attribute's type.
-func (n *Network) convert(a *event.Attribute, value any) (event.Value, error) {
+// fromGo goes by way of JSON unless the value already has the attribute's type.
+func fromGo(d *codec.Decoder, a *event.Attribute, value any) (event.Value, error) {
 	if v := scalarOf(value); !v.IsAbsent() && a.Holds(v) {
 		return v, nil
 	}
@@ -73,8 +75,6 @@ func (n *Network) convert(a *event.Attribute, value any) (event.Value, error) {
 	if err != nil {
 		return event.Value{}, fmt.Errorf("%s: %w", a.Name, err)
 	}
-	d := n.borrowDecoder()
-	defer decoders.Put(d)
 	v, err := d.Value(a, text)
 	return v.Clone(), err
 }

@@ -20,6 +20,7 @@ const maxShards = 256
 func newRunCommand() *cobra.Command {
 	var options replay.Options
 	var adapters bool
+	var tables tableFlag
 	cmd := &cobra.Command{
 		Use:   "run RULES INPUT...",
 		Short: "Replay events through a network and print what it derives",
@@ -33,7 +34,7 @@ A rule file can name any path or URL, so its producers and consumers are off wit
   portent run rules.json monday.csv tuesday.csv.gz --event-type Payment --sort
   tail -f events.jsonl | portent run rules.json -
   portent run DoSAttack.json --adapters`,
-		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, adapters) },
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, &tables, adapters) },
 	}
 	flags := cmd.Flags()
 	flags.String("until", "", "after the last event, run the clock to this `time`, written as a date in the input is")
@@ -43,11 +44,12 @@ A rule file can name any path or URL, so its producers and consumers are off wit
 	flags.StringVar(&options.Source.EventType, "event-type", "", "the `type` of events that name none")
 	flags.StringSliceVar(&options.Source.Columns, "columns", nil, "the `names` of the columns of CSV without a header, with commas between")
 	flags.StringVar(&options.Source.DateFormat, "date-format", "", "a Java `pattern` for dates in the input, such as dd/MM/yyyy")
+	tables.add(cmd)
 	flags.BoolVar(&adapters, "adapters", false, "run the network's consumers and, if there is no INPUT, its producers")
 	return cmd
 }
 
-func run(cmd *cobra.Command, args []string, options replay.Options, adapters bool) error {
+func run(cmd *cobra.Command, args []string, options replay.Options, tables *tableFlag, adapters bool) error {
 	if len(args) == 0 || len(args) == 1 && !adapters {
 		return usageError(errors.New(`run needs a rule file and at least one input ("-" is standard input)`))
 	}
@@ -72,6 +74,9 @@ func run(cmd *cobra.Command, args []string, options replay.Options, adapters boo
 			return usageError(errors.New(replay.NameFlags(err.Error())))
 		}
 		options.Until = &t
+	}
+	if options.Tables, err = tables.load(network); err != nil {
+		return err
 	}
 	if adapters {
 		if options.Adapters, err = replay.FindAdapters(checked, rules, inputs); err != nil {

@@ -34,6 +34,8 @@ type compiler struct {
 	wholes []*GroupName
 	inside []string
 	clock  bool
+	// columns describes the types of what is read from tables.
+	columns string
 
 	// folding evaluates constants. All of them share one allowance of memory.
 	folding Env

@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/table"
 )
 
 var (
@@ -31,7 +32,7 @@ var (
 )
 
 func newScope(syntax Syntax) *Scope {
-	return &Scope{Syntax: syntax, Zone: time.UTC, Names: Names{
+	return &Scope{Syntax: syntax, Zone: time.UTC, Tables: []*table.Table{sensors, cards}, Names: Names{
 		Events: []EventName{{Name: "Src", Type: src}, {Name: "Gone", Type: src, Index: 1}},
 		Groups: []GroupName{
 			{Name: "Reading", Types: []*event.Type{reading}},
@@ -67,7 +68,7 @@ func newEnv() *Env {
 		readings = append(readings, newEvent(reading, map[string]event.Value{"speed": event.DoubleValue(speed), "lane": event.StringValue("fast")}))
 	}
 	return &Env{
-		Now: noon,
+		Now: noon, Tables: newTables(),
 		Events: []*event.Event{newEvent(src, map[string]event.Value{
 			"i": event.IntValue(7), "j": event.IntValue(2), "id": event.IntValue(1<<53 + 1), "größe": event.IntValue(42),
 			"x": event.DoubleValue(2.5), "y": event.DoubleValue(-3.75), "nan": event.DoubleValue(math.NaN()), "amount": event.DoubleValue(250),

@@ -26,7 +26,7 @@ type function struct {
 	alias string
 	// counts narrows the numbers of arguments that the signature allows.
 	counts *counts
-	// clock is set if the result depends on Env.Now.
+	// clock is set if the result depends on Env.Now or Env.Tables.
 	clock bool
 	// copies is set if the result is about as large as the arguments.
 	copies bool
@@ -114,6 +114,7 @@ var chapters = []chapter{
 	{"Conversions", conversions},
 	{"Dates", dateFunctions},
 	{"Arrays", arrayFunctions},
+	{"Tables", tableFunctions},
 	{"Participants", participantFunctions},
 }
 

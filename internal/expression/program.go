@@ -19,6 +19,10 @@ type Program struct {
 	plain     bool
 	clock     bool
 	canonical string
+	// source and scope let an explanation compile parts of the expression again.
+	source   string
+	scope    *Scope
+	constant bool
 }
 
 // Compile lists every problem in text. The Program is nil if one is an error.
@@ -53,7 +57,10 @@ func (c *compiler) compile() (*Program, []Problem) {
 		reads:     c.allReads(),
 		plain:     plain,
 		clock:     c.clock,
-		canonical: canonical(tree, c.syntax),
+		canonical: canonical(tree, c.syntax) + c.columns,
+		source:    c.source,
+		scope:     c.scope,
+		constant:  root.isConstant(),
 	}, c.problems
 }
 
@@ -89,7 +96,7 @@ func (p *Program) Plain() (Read, bool) {
 	return p.reads[0], true
 }
 
-// ReadsClock reports whether the result depends on Env.Now.
+// ReadsClock reports whether the same events may give another result later, because it depends on Env.Now or Env.Tables.
 func (p *Program) ReadsClock() bool { return p.clock }
 
 // Canonical returns a text that is the same however the expression was spaced,

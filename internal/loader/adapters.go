@@ -42,7 +42,7 @@ func (l *loader) readAdapters(list *document.Node) []model.Adapter {
 			node.Get("type").Warnf("there is no %s adapter, so this one is inactive", a.Type)
 		}
 		for _, item := range node.Get("events").Items() {
-			c := compiler{loader: l}
+			c := compiler{loader: l, noTables: "a producer or a consumer"}
 			a.Events = append(a.Events, c.readTrigger(item))
 		}
 		adapters = append(adapters, a)

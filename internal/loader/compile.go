@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,8 @@ import (
 type compiler struct {
 	*loader
 	strict bool
+	// noTables names the place, if it is one where tables are not at hand.
+	noTables string
 	// excused lists the names whose meaning is in doubt because of an earlier error.
 	// An expression draws no further problem for reading them.
 	excused []string
@@ -68,10 +71,12 @@ func (c *compiler) Condition(at *document.Node, names expression.Names) *express
 }
 
 func (c *compiler) compile(at *document.Node, names expression.Names) (*expression.Program, []expression.Problem) {
-	if !at.Present() || c.syntaxUnknown || c.doc.Full() {
+	if !at.Present() || c.syntaxUnknown || c.doc.Full() || c.tablesUnknown && readsTable.MatchString(at.Text()) {
 		return nil, nil
 	}
-	scope := &expression.Scope{Syntax: c.network.Syntax, Zone: c.network.Time.Zone, Names: names, Strict: c.strict}
+	scope := &expression.Scope{
+		Syntax: c.network.Syntax, Zone: c.network.Time.Zone, Names: names, Strict: c.strict, Tables: c.network.Tables, NoTables: c.noTables,
+	}
 	program, problems := expression.Compile(at.Text(), scope)
 	if program != nil {
 		c.programs[at] = program
@@ -79,6 +84,8 @@ func (c *compiler) compile(at *document.Node, names expression.Names) (*expressi
 	}
 	return program, problems
 }
+
+var readsTable = regexp.MustCompile(`(?i)\b(InTable|Lookup)\s*\(`)
 
 func mayBeEventID(read expression.Read) bool {
 	return read.Attribute == "EventId" || read.Attribute == expression.AnyAttribute

@@ -92,7 +92,7 @@ func (l *loader) readTableKey(t *table.Table, node *document.Node) {
 }
 
 func readRows(t *table.Table, list *document.Node) (rows []table.Row) {
-	decoder := codec.NewDecoder(codec.Settings{Types: &event.Catalog{}, Zone: t.Zone})
+	decoder := t.NewDecoder(false)
 	for _, node := range list.Items() {
 		row := make(table.Row, len(t.Columns))
 		for _, cell := range node.Others() {

@@ -91,7 +91,7 @@ func (l *loader) readAttribute(node *document.Node) event.Attribute {
 
 // readDefault returns Absent if there is no default.
 func (l *loader) readDefault(node *document.Node, a *event.Attribute) event.Value {
-	c := compiler{loader: l}
+	c := compiler{loader: l, noTables: "a default"}
 	program, problems := c.compile(node, expression.Names{})
 	if program == nil && len(problems) > 0 && a.Kind == event.String && !strings.ContainsAny(node.Text(), `'"(`) {
 		node.Errorf("a default is an expression, so text needs quotes of its own: %s", document.Quote("'"+node.Text()+"'"))

@@ -37,6 +37,7 @@ func newApplier(network *epn.Network, out *output, consumers *consumers, report 
 		rejectLate: (*model.Sealed)(network).Open().Time.RejectLate,
 		latest:     math.MinInt64,
 	}
+	a.engine.SetTables(options.Tables)
 	a.emit = func(derived []*epn.Event) error {
 		report.Derived += int64(len(derived))
 		report.progress()

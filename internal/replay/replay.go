@@ -29,6 +29,8 @@ type Options struct {
 	Until  *time.Time
 	Shards int
 	Sort   bool
+	// Tables, if set, take the place of the rows that the network lists.
+	Tables *epn.Tables
 	// Adapters is nil unless the network's own are to run.
 	Adapters *Adapters
 }

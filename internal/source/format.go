@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"iter"
 	"path"
 	"slices"
@@ -48,10 +47,8 @@ var signatures = map[string]string{
 
 func (j *job) plan() (p *plan, err error) {
 	end, _ := j.in.peekLine(0)
-	for signature, message := range signatures {
-		if strings.HasPrefix(borrow(j.in.data[:end]), signature) {
-			return nil, errors.New(message)
-		}
+	if err := RefuseBinary(j.in.data[:end]); err != nil {
+		return nil, err
 	}
 	if p, err := j.exactPlan(); p != nil || err != nil {
 		return p, err

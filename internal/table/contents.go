@@ -160,12 +160,3 @@ func (c *Contents) Rows() []Row {
 	})
 	return c.sorted
 }
-
-// After returns the Rows whose keys come after one of the key's type.
-func (c *Contents) After(key event.Value) []Row {
-	i, found := slices.BinarySearchFunc(c.Rows(), key, func(row Row, key event.Value) int { return compareKeys(row[c.Key], key) })
-	if found {
-		i++
-	}
-	return c.Rows()[i:]
-}

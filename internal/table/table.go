@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/portent-cep/portent/internal/codec"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/spelling"
 )
@@ -83,26 +84,38 @@ func (t *Table) KeyColumn() *event.Attribute { return &t.Columns[t.Key] }
 
 // Complete fills the cells of a row that are Absent, null or empty text with their
 // column's default or with null. It refuses a row that lacks its key or a required value.
-func (t *Table) Complete(row Row) error {
-	for i, v := range row {
-		column := &t.Columns[i]
-		switch {
-		case !isEmpty(v):
-		case i == t.Key:
-			return fmt.Errorf("the key %s has no value", column.Name)
+func (t *Table) Complete(row Row) (err error) {
+	if row[t.Key], err = t.AsKey(row[t.Key]); err != nil {
+		return err
+	}
+	for i := range t.Columns {
+		switch column := &t.Columns[i]; {
+		case !isEmpty(row[i]):
 		case column.Required:
 			return fmt.Errorf("%s is required, and has no value", column.Name)
 		default:
 			row[i] = filler(column)
 		}
 	}
-	if key := row[t.Key]; key.Is(event.Double) {
-		if math.IsNaN(key.Double()) {
-			return fmt.Errorf("the key %s is NaN, which equals nothing", t.KeyColumn().Name)
-		}
-		row[t.Key] = doubleKey(key.Double())
-	}
 	return nil
+}
+
+// AsKey checks a value of the key's type, and returns it as a row would hold it.
+func (t *Table) AsKey(v event.Value) (event.Value, error) {
+	switch {
+	case isEmpty(v):
+		return v, fmt.Errorf("the key %s has no value", t.KeyColumn().Name)
+	case !v.Is(event.Double):
+		return v, nil
+	case math.IsNaN(v.Double()):
+		return v, fmt.Errorf("the key %s is NaN, which equals nothing", t.KeyColumn().Name)
+	}
+	return doubleKey(v.Double()), nil
+}
+
+// NewDecoder returns one for the table's values.
+func (t *Table) NewDecoder(decimalComma bool) *codec.Decoder {
+	return codec.NewDecoder(codec.Settings{Types: &event.Catalog{}, Zone: t.Zone, DecimalComma: decimalComma})
 }
 
 // isEmpty counts empty text, because a CSV file cannot tell that from no value.
