@@ -30,6 +30,7 @@ func Format(kinds []*agent.Kind) *document.Field {
 				declarations("composite", "composite context", "Contexts that combine the other two sorts.", compositeFields),
 			}},
 			tablesField,
+			casesField,
 			document.Field{Name: "time", Form: document.Object, Doc: "The clock, the allowed disorder and the time zone.", Fields: timeFields},
 			document.Field{
 				Name: "expressions", Form: document.Choice, Vital: true, Choices: []string{"proton", "expr"}, Default: "proton",

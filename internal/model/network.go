@@ -20,6 +20,8 @@ type Network struct {
 	Rules     []*Rule
 	Producers []Adapter
 	Consumers []Adapter
+	// Cases is nil unless the network has a desk.
+	Cases *Cases
 	// ReadsEventID is set if an expression may read an EventId, which inputs without one are then given.
 	ReadsEventID bool
 }
