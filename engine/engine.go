@@ -73,6 +73,7 @@ func newEngine(checked *model.Network, planned *plan.Plan, options Options) *Eng
 		pace:      firstPace,
 		echo:      newEcho(checked, options),
 		stopwatch: options.Stopwatch,
+		tracer:    newTracer(options),
 	}
 	e.intake = newIntake(checked, e.limits.HeldEvents)
 	e.intake.arrived = options.Position
@@ -92,6 +93,9 @@ func Plan(network *epn.Network) string { return plan.New((*model.Sealed)(network
 func (e *Engine) Apply(batch []*epn.Event, emit Emit) (late []int, err error) {
 	if err := e.check(batch); err != nil {
 		return nil, err
+	}
+	if e.tracer != nil {
+		e.tracer.arriving(e, batch)
 	}
 	late, full := e.intake.admit(batch)
 	e.stopped = cmp.Or(e.catchUp(emit), full)

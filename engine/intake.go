@@ -111,13 +111,14 @@ func (in *intake) makeReady(e *event.Event, now int64, arrival uint64) {
 }
 
 // receive gives an input its DetectionTime, and returns its step's id.
-func receive(e *event.Event, network *model.Network, now int64, arrival uint64) (position id) {
+func receive(e *event.Event, network *model.Network, now int64, arrival uint64) id {
 	e.Set(event.DetectionSlot, event.DateValue(now))
-	if givenID(e) == "" {
-		position = id{Hi: uint64(now), Lo: arrival}
-		if network.ReadsEventID {
-			nameInput(e, network, position)
-		}
+	if givenID(e) != "" {
+		return id{Hi: arrival} // for a tracer alone
+	}
+	position := id{Hi: uint64(now), Lo: arrival}
+	if network.ReadsEventID {
+		nameInput(e, network, position)
 	}
 	return position
 }

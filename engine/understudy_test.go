@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -141,6 +142,9 @@ func TestRandomWarmEditsGiveWhatTheRulesWouldHaveHadTheyRunAllAlong(t *testing.T
 	checks, mattered := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		s := shortScenarios.Draw(t, "scenario")
+		if i := slices.IndexFunc(s.steps, func(s step) bool { return s.event != "" }); i >= 0 && !strings.Contains(s.steps[i].event, "@") {
+			t.Skip("the stream would begin in 1970")
+		}
 		edit, roll := newRandomEdit(s.randomNetwork, rapidDice(t)), seededDice(s.seed)
 		first, second, edited := load(t, edit.versions[0]), load(t, edit.versions[1]), load(t, edit.versions[2])
 		for _, pair := range model.Successions(checked(second).Rules, checked(edited).Rules) {

@@ -88,7 +88,7 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 		out.receipt.Unreadable = p.unreadable.Error()
 		problems = []Problem{{Line: 1, Kind: Refused, Reason: out.receipt.Unreadable, text: e.body}}
 	} else {
-		defer p.body.Release()
+		defer m.release(p.body)
 		b := &batch{Body: p.body}
 		if err := m.run(b, &out.receipt); err != nil {
 			return err
@@ -112,6 +112,14 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 		resume[e.Actor], m.Resume = e.Resume, resume
 	}
 	return nil
+}
+
+func (m *machine) release(body *source.Body) {
+	if m.retire != nil {
+		m.retire(body)
+	} else {
+		body.Release()
+	}
 }
 
 // run gives the engine those of a batch's events that are not far ahead.

@@ -10,6 +10,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -23,6 +24,8 @@ type machine struct {
 	// options gives those of an engine for some rules.
 	options func(*Rules) engine.Options
 	emit    engine.Emit
+	// retire, if set, takes a batch that the engine has done with.
+	retire func(*source.Body)
 
 	rules *Rules
 	// engine is nil while the network is stopped or has failed.

@@ -113,6 +113,7 @@ func (n *Network) recoverState(ctx context.Context, stored store.Progress) error
 	began := time.Now()
 	n.writer = writer{Network: n, stored: stored, replaying: true}
 	n.machine = n.newMachine(n.writer.options, n.writer.derived)
+	n.machine.retire = n.writer.retire
 	if err := n.restore(n.machine, stored.Entry); err != nil {
 		return err
 	}
