@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/portent-cep/portent/agents/internal/summary"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
@@ -17,14 +18,14 @@ type tally struct {
 	n     int64
 }
 
-func (t *tally) add(how aggregation, part tally) {
+func (t *tally) add(how summary.Aggregation, part tally) {
 	switch {
 	case part.n == 0:
-	case how != least && how != greatest:
+	case how != summary.Min && how != summary.Max:
 		t.value += part.value
 	case t.n == 0:
 		t.value = part.value
-	case how == least:
+	case how == summary.Min:
 		t.value = min(t.value, part.value)
 	default:
 		t.value = max(t.value, part.value)
@@ -32,74 +33,96 @@ func (t *tally) add(how aggregation, part tally) {
 	t.n += part.n
 }
 
-func (t tally) result(how aggregation) float64 {
+func (t tally) result(how summary.Aggregation) float64 {
 	switch {
-	case how == average:
+	case how == summary.Average:
 		return t.value / float64(t.n)
-	case how == least && t.n == 0:
+	case how == summary.Min && t.n == 0:
 		return math.Inf(1)
-	case how == greatest && t.n == 0:
+	case how == summary.Max && t.n == 0:
 		return math.Inf(-1)
 	}
 	return t.value
 }
 
-// aggregate keeps running tallies. It keeps rows only where an array or CDF needs them.
+func (t tally) sample() summary.Sample { return summary.Sample{Given: t.n > 0, Number: t.value} }
+
+// aggregate serves every window but a Rolling one. It keeps running tallies, and rows only where an array or CDF needs them.
 type aggregate struct {
 	*aggregateLogic
 	ledger
+	// tallied has the variables with Proton's aggregations, and running the others.
+	tallied []variable
+	running []runningVariable
 	// arrays is the set of operands that derived events read as arrays.
 	arrays uint32
-	// uncertain lists the variables that CDF asks about. If there are any, a row's
+	// uncertain lists those of tallied that CDF asks about. If there are any, a row's
 	// notes are what the event added to each, and then its Certainty.
 	uncertain []int
 
 	parts   []tally
 	noted   []float64
+	sample  summary.Sample
 	current page // nil for an empty partition
 }
 
-func (l *aggregateLogic) New(host agent.Host, reads []expression.Read) agent.Agent {
-	a := &aggregate{aggregateLogic: l, uncertain: l.uncertain(reads), parts: make([]tally, len(l.variables))}
-	kept := newShapes(l.operands)
-	arrayReads := slices.DeleteFunc(slices.Clone(reads), func(r expression.Read) bool { return r.Attribute == "" })
-	for i, o := range l.operands {
-		if kept[i].keep(o.Name, arrayReads) {
-			a.arrays |= 1 << i
+func (l *aggregateLogic) newAggregate(host agent.Host, reads []expression.Read) *aggregate {
+	a, uncertain := &aggregate{aggregateLogic: l}, l.uncertain(reads)
+	for _, v := range l.variables {
+		if slices.Contains(uncertain, v.index) {
+			a.uncertain = append(a.uncertain, len(a.tallied))
+		}
+		if v.How <= summary.Average {
+			a.tallied, a.parts = append(a.tallied, v), append(a.parts, tally{})
+		}
+	}
+	size := len(l.operands) * (len(a.tallied) + 1) * mem.SizeOf[tally]()
+	for i := range l.variables {
+		if v := &l.variables[i]; v.How > summary.Average {
+			size = a.addRunning(v, summary.NewRunning(v.Formula, host.Memory, host.Limits.Waiting), size)
 		}
 	}
 	if len(a.uncertain) > 0 {
 		a.noted = make([]float64, len(a.uncertain)+1)
 		host.Env.AtMost = a.atMost
 	}
-	a.ledger = newLedger(host, kept, len(l.operands)*(len(l.variables)+1)*mem.SizeOf[tally](), len(a.noted))
+	var kept shapes
+	a.arrays, kept = l.arrayShapes(reads)
+	a.ledger = newLedger(host, kept, size, len(a.noted))
 	return a
 }
 
-// tallies returns an operand's tally for each variable, and one more that counts
+// tallies returns an operand's tally for each of tallied, and one more that counts
 // its events since it last consumed.
 func (a *aggregate) tallies(p page, operand int) []tally {
-	n := len(a.variables) + 1
+	n := len(a.tallied) + 1
 	return mem.SliceAt[tally](p, a.ownAt+uint32(operand*n*mem.SizeOf[tally]()), uint32(n))
+}
+
+func (a *aggregate) unconsumed(p page, operand int) int64 {
+	return a.tallies(p, operand)[len(a.tallied)].n
 }
 
 func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered bool) {
 	a.host.Env.Events[0] = e
 	for operand := range each(operands) {
-		for i := range a.variables {
+		for i := range a.tallied {
 			var err error
-			if a.parts[i], err = a.variables[i].terms[operand].of(e, a.host.Env); err != nil {
-				a.host.Fail("variable "+a.variables[i].name, err)
+			if a.parts[i], err = a.tallied[i].terms[operand].of(e, a.host.Env); err != nil {
+				a.host.Fail("variable "+a.tallied[i].name, err)
 			}
 		}
 		if (a.arrays>>operand&1 == 1 || a.noted != nil) && !a.keep(state, e, operand) {
 			continue
 		}
-		tallies := a.tallies(a.open(state), operand)
+		p := a.open(state)
+		tallies := a.tallies(p, operand)
 		for i, part := range a.parts {
-			tallies[i].add(a.variables[i].how, part)
+			tallies[i].add(a.tallied[i].How, part)
 		}
-		tallies[len(a.parts)].n++
+		if tallies[len(a.parts)].n++; a.running != nil {
+			a.enterRunning(p, e, operand)
+		}
 		entered = true
 	}
 	return entered
@@ -121,18 +144,24 @@ func (a *aggregate) Evaluate(state mem.Ref) int {
 	if state != 0 {
 		a.current = a.page(state)
 	}
-	for i := range a.variables {
-		var total tally
-		how := a.variables[i].how
-		for operand := 0; state != 0 && operand < len(a.operands); operand++ {
-			total.add(how, a.tallies(a.current, operand)[i])
-		}
-		a.host.Env.Variables[i] = event.DoubleValue(total.result(how))
-	}
-	if !holds(a.assertion, &a.host) {
+	if a.results(a.current, a.host.Env.Variables); !holds(a.assertion, &a.host) {
 		return 0
 	}
 	return 1
+}
+
+func (a *aggregate) results(p page, into []event.Value) {
+	for i := range a.tallied {
+		var total tally
+		v := &a.tallied[i]
+		for operand := 0; p != nil && operand < len(a.operands); operand++ {
+			total.add(v.How, a.tallies(p, operand)[i])
+		}
+		into[v.index] = event.DoubleValue(total.result(v.How))
+	}
+	for i := range a.running {
+		into[a.running[i].index] = a.runningResult(p, &a.running[i])
+	}
 }
 
 func (a *aggregate) Bind(int) {
@@ -159,6 +188,16 @@ func (a *aggregate) Consume(*mem.Ref) {
 			a.empty(a.current, operand)
 		}
 	}
+	if a.running != nil && a.consumed != 0 {
+		a.consumeRunning(a.current)
+	}
+}
+
+func (a *aggregate) Drop(state mem.Ref) {
+	if a.running != nil {
+		a.eachCell(a.page(state), summary.Running.Free)
+	}
+	a.ledger.Drop(state)
 }
 
 func (a *aggregate) Save(state mem.Ref, w *wire.Writer) {
@@ -170,6 +209,7 @@ func (a *aggregate) Save(state mem.Ref, w *wire.Writer) {
 			w.Int(t.n)
 		}
 	}
+	a.eachCell(p, func(running summary.Running, cell []byte) { running.Save(cell, w) })
 }
 
 func (a *aggregate) Load(r *wire.Reader) mem.Ref {
@@ -180,5 +220,6 @@ func (a *aggregate) Load(r *wire.Reader) mem.Ref {
 			tallies[i] = tally{r.Double(), r.Int()}
 		}
 	}
+	a.eachCell(a.page(state), func(running summary.Running, cell []byte) { running.Load(cell, r) })
 	return state
 }

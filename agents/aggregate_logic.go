@@ -3,129 +3,126 @@ package agents
 import (
 	"slices"
 
+	"github.com/portent-cep/portent/agents/internal/summary"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
-	"github.com/portent-cep/portent/internal/spelling"
+	"github.com/portent-cep/portent/internal/mem"
 )
-
-type aggregation int
-
-const (
-	count aggregation = iota
-	sum
-	least
-	greatest
-	average
-)
-
-var aggregationNames = []string{count: "Count", sum: "Sum", least: "Min", greatest: "Max", average: "Average"}
 
 var aggregateKind = &agent.Kind{
 	Name: "Aggregate",
-	Doc: "Computes variables over the events of all operands, and matches when the assertion holds. Derived events " +
-		"may read the variables, and `Operand.attr` as an array over every event that has entered, consumed or not.",
-	Partitioned: true,
+	Doc: "Computes [variables](aggregates.md) over the events of all operands, and matches when the assertion holds. Derived events " +
+		"may read the variables, `current.attr` of the event in hand, and `Operand.attr` as an array.",
+	Partitioned: true, Rolls: true, Summarises: true,
 	Fields: []document.Field{
 		{
-			Name: "computedVariables", Form: document.List, Vital: true, Max: 1000, Doc: "The variables, each a double.",
+			Name: "computedVariables", Form: document.List, Vital: true, Max: 1000, Doc: "The variables.",
 			Fields: []document.Field{
 				{Name: "name", Form: document.Text, Required: true, Doc: "The name by which expressions read it."},
-				{
-					Name: "aggregationType", Form: document.Choice, Choices: aggregationNames, Required: true,
-					Doc: "Count adds up its expression, as Sum does. Over no events both are 0, Min is infinity, Max minus infinity and Average NaN.",
-				},
+				sparingOperands(aggregationField),
 			},
 			Others: &document.Field{
 				Name: "<operand>", Form: document.Expression,
 				Doc: "What each event of that operand contributes; null contributes nothing. Without it an event counts 1 in a Count and nothing elsewhere.",
 			},
 		},
-		{Name: "assertion", Form: document.Expression, Doc: "A condition on the variables."},
+		{Name: "assertion", Form: document.Expression, Doc: "A condition on the variables and, in an Immediate rule, on `current.attr`."},
 	},
 	Build: newAggregateLogic,
-}
-
-type variable struct {
-	name string
-	how  aggregation
-	// terms has what each operand's events contribute.
-	terms []measure
 }
 
 type aggregateLogic struct {
 	operands  []agent.Operand
 	variables []variable
 	assertion *expression.Program
+	deferred  bool
+	// rolling is nil unless the rule has such a window.
+	rolling *agent.Rolling
+	// inHand names the event in hand, if the rule can read it.
+	inHand []expression.EventName
+	// consumed is the set of operands that give up their events after a match, if the partition goes on.
+	consumed uint32
 }
 
 func newAggregateLogic(rule *agent.Draft) agent.Logic {
-	l := &aggregateLogic{operands: rule.Operands}
+	l := &aggregateLogic{operands: rule.Operands, rolling: rule.Rolling, deferred: rule.Deferred}
 	for _, node := range rule.Node.Get("computedVariables").Items() {
 		v := readVariable(rule, node)
-		if slices.ContainsFunc(l.variables, func(other variable) bool { return other.name == v.name }) {
+		if l.variable(v.name) != nil {
 			node.Get("name").Errorf("there is already a variable %q", v.name)
 		} else if v.name != "" {
+			v.index = len(l.variables)
 			l.variables = append(l.variables, v)
 		}
 	}
-	l.assertion = rule.Condition(rule.Node.Get("assertion"), expression.Names{Variables: l.Names().Variables})
+	for i, o := range l.operands {
+		if !o.Reuse && !rule.Deferred && !rule.Single {
+			l.consumed |= 1 << i
+		}
+	}
+	l.offerCurrent(rule)
+	if assertion := rule.Node.Get("assertion"); !l.refuseOperands(assertion) {
+		l.assertion = rule.Condition(assertion, expression.Names{Events: l.inHand, Variables: l.Names().Variables})
+	}
 	return l
 }
 
-func readVariable(rule *agent.Draft, node *document.Node) variable {
-	v := variable{
-		name: node.Get("name").Text(),
-		how:  aggregation(slices.Index(aggregationNames, node.Get("aggregationType").Text())),
+func (l *aggregateLogic) variable(name string) *variable {
+	if i := slices.IndexFunc(l.variables, func(v variable) bool { return v.name == name }); i >= 0 {
+		return &l.variables[i]
 	}
-	var unstated tally
-	if v.how == count {
-		unstated = tally{1, 1}
-	}
-	var names []string
-	for _, o := range rule.Operands {
-		names, v.terms = append(names, o.Name), append(v.terms, newMeasure(nil, o, unstated))
-	}
-	for _, term := range node.Others() {
-		if operand := slices.Index(names, term.Key()); operand >= 0 {
-			o := rule.Operands[operand]
-			v.terms[operand] = newMeasure(rule.Value(term, o.Alone()), o, unstated)
-		} else if !slices.Contains([]string{"description", "createdDate", "createdBy"}, term.Key()) && term.Present() {
-			term.KeyWarnf("the rule has no operand %q, so this expression is ignored%s", term.Key(), operandHint(rule, term.Key(), names))
-		}
-	}
-	return v
+	return nil
 }
 
-func operandHint(rule *agent.Draft, typed string, names []string) string {
-	for _, o := range rule.Operands {
-		if o.Type.Name == typed {
-			return "; use its alias, " + o.Name
-		}
-	}
-	return spelling.Hint(typed, names)
+func (l *aggregateLogic) isOperand(name string) bool {
+	return slices.ContainsFunc(l.operands, func(o agent.Operand) bool { return o.Name == name })
 }
 
 func (l *aggregateLogic) Names() expression.Names {
-	names := expression.Names{Groups: operandArrays(l.operands)}
+	names := expression.Names{Events: l.inHand, Groups: operandArrays(l.operands)}
 	for i, v := range l.variables {
-		names.Variables = append(names.Variables, expression.Variable{Name: v.name, Kind: event.Double, Index: i, Uncertain: v.how == count})
+		names.Variables = append(names.Variables, expression.Variable{Name: v.name, Kind: v.Kind, Index: i, Uncertain: v.How == summary.Count})
 	}
 	return names
 }
 
 func (l *aggregateLogic) Grows(reads []expression.Read) bool {
-	return len(l.uncertain(reads)) > 0 || slices.ContainsFunc(reads, func(r expression.Read) bool {
-		return r.Attribute != "" && slices.ContainsFunc(l.operands, func(o agent.Operand) bool { return o.Name == r.Name })
-	})
+	return l.rolling != nil || len(l.uncertain(reads)) > 0 || slices.ContainsFunc(l.variables, variable.Grows) ||
+		slices.ContainsFunc(reads, func(r expression.Read) bool { return r.Attribute != "" && l.isOperand(r.Name) })
+}
+
+func (l *aggregateLogic) Sources(name string) []*expression.Program {
+	v := l.variable(name)
+	if v == nil || v.How == summary.DistinctCount {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(v.programs), func(p *expression.Program) bool { return p == nil || len(p.Reads()) == 0 })
+}
+
+func (l *aggregateLogic) New(host agent.Host, reads []expression.Read) agent.Agent {
+	if l.rolling != nil {
+		return l.newRolling(host, reads)
+	}
+	a := l.newAggregate(host, reads)
+	if host.Trace != nil {
+		return &tracedAggregate{aggregate: a, narrator: l.newNarrator(host, reads), members: map[mem.Ref][]member{}}
+	}
+	return a
+}
+
+// withAssertion adds to what the derived events read.
+func (l *aggregateLogic) withAssertion(reads []expression.Read) []expression.Read {
+	if l.assertion == nil {
+		return reads
+	}
+	return slices.Concat(reads, l.assertion.Reads())
 }
 
 // uncertain lists the variables that CDF asks about.
 func (l *aggregateLogic) uncertain(reads []expression.Read) []int {
-	if l.assertion != nil {
-		reads = slices.Concat(reads, l.assertion.Reads())
-	}
+	reads = l.withAssertion(reads)
 	var indexes []int
 	for i, v := range l.variables {
 		if slices.Contains(reads, expression.Read{Name: v.name, Distribution: true}) {
@@ -133,4 +130,25 @@ func (l *aggregateLogic) uncertain(reads []expression.Read) []int {
 		}
 	}
 	return indexes
+}
+
+// arrayShapes returns the set of operands that derived events read as arrays, and what they read.
+func (l *aggregateLogic) arrayShapes(reads []expression.Read) (arrays uint32, kept shapes) {
+	kept = newShapes(l.operands)
+	reads = slices.DeleteFunc(slices.Clone(reads), func(r expression.Read) bool { return r.Attribute == "" })
+	for i, o := range l.operands {
+		if kept[i].keep(o.Name, reads) {
+			arrays |= 1 << i
+		}
+	}
+	return arrays, kept
+}
+
+// sensitive reports whether a program of an operand reads such an attribute.
+func sensitive(program *expression.Program, t *event.Type) bool {
+	return program != nil && slices.ContainsFunc(t.Attributes, func(a event.Attribute) bool {
+		return a.Sensitive && slices.ContainsFunc(program.Reads(), func(r expression.Read) bool {
+			return r.Attribute == a.Name || r.Attribute == expression.AnyAttribute
+		})
+	})
 }

@@ -51,9 +51,16 @@ func (m *measure) of(e *event.Event, env *expression.Env) (tally, error) {
 
 func (m *measure) evaluate(env *expression.Env) (tally, error) {
 	v, err := m.program.Eval(env)
-	switch {
-	case err != nil || v.Is(event.Null):
+	if err != nil {
 		return tally{}, err
+	}
+	return numberOf(v)
+}
+
+func numberOf(v event.Value) (tally, error) {
+	switch {
+	case v.Is(event.Null):
+		return tally{}, nil
 	case v.Is(event.Double):
 		return tally{v.Double(), 1}, nil
 	case v.Is(event.Int) || v.Is(event.Date):

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 )
 
@@ -19,15 +20,35 @@ func certainty(e *event.Event) float64 {
 // atMost answers CDF: the probability that a Count is at most x, if each of its
 // events happened with its Certainty, independently.
 func (a *aggregate) atMost(variable int, x float64) float64 {
-	note := slices.Index(a.uncertain, variable)
-	d := distribution{outcomes: []outcome{{0, 1}}, budget: a.host.Limits.Combinations}
+	note := slices.IndexFunc(a.uncertain, func(i int) bool { return a.tallied[i].index == variable })
+	d := newDistribution(&a.host)
 	for operand := 0; a.current != nil && operand < len(a.operands); operand++ {
 		p := a.current
-		unconsumed := min(uint32(a.tallies(p, operand)[len(a.variables)].n), p.list(operand).count)
+		unconsumed := min(uint32(a.unconsumed(p, operand)), p.list(operand).count)
 		p.newest(operand, unconsumed, func(row uint32) { d.add(p.note(row, note), p.note(row, len(a.uncertain))) })
 	}
+	return d.atMost(x, &a.host)
+}
+
+func (a *rollingAggregate) atMost(variable int, x float64) float64 {
+	d := newDistribution(&a.host)
+	for row := range a.window.Joined() {
+		term := 1.0
+		if p := a.places[variable]; p != unplaced {
+			term = a.window.Sample(row, p.column).Number
+		}
+		d.add(term, a.window.Sample(row, a.certainties).Number)
+	}
+	return d.atMost(x, &a.host)
+}
+
+func newDistribution(host *agent.Host) distribution {
+	return distribution{outcomes: []outcome{{0, 1}}, budget: host.Limits.Combinations}
+}
+
+func (d *distribution) atMost(x float64, host *agent.Host) float64 {
 	if d.budget < 0 {
-		a.host.Exceed(fmt.Sprintf("CDF needed more than %d steps, and gave NaN", a.host.Limits.Combinations))
+		host.Exceed(fmt.Sprintf("CDF needed more than %d steps, and gave NaN", host.Limits.Combinations))
 		return math.NaN()
 	}
 	var probability float64

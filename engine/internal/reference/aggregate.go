@@ -1,10 +1,11 @@
 package reference
 
 import (
-	"math"
+	"slices"
 
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/model"
 )
 
 type aggregate struct {
@@ -12,11 +13,13 @@ type aggregate struct {
 	variables []variable
 	assertion *expression.Program
 	// names is what the assertion was compiled with.
-	names expression.Names
+	names          expression.Names
+	excludeCurrent bool
 }
 
 type variable struct {
-	name, aggregation string
+	name string
+	formula
 	// expressions has one for each operand, or nil.
 	expressions []*expression.Program
 }
@@ -25,7 +28,7 @@ func (a *aggregate) admit(_ *partition, it *item) bool {
 	for _, v := range a.variables {
 		switch program := v.expressions[it.operand]; {
 		case program != nil:
-			it.values = append(it.values, a.in.number(program, it.event))
+			it.values = append(it.values, v.contribution(a.in, program, it.event))
 		case v.aggregation == "count":
 			it.values = append(it.values, event.DoubleValue(1))
 		default:
@@ -36,39 +39,76 @@ func (a *aggregate) admit(_ *partition, it *item) bool {
 }
 
 func (a *aggregate) evaluate(p *partition) ([]match, []*item) {
-	m := newMatch()
+	m, held, entered := newMatch(), p.held, p.entered
+	if !a.Deferred {
+		m.events["current"] = entered[len(entered)-1].event
+	}
+	if a.rolls() {
+		held = a.roll(p)
+		entered = held
+	}
 	for i, v := range a.variables {
-		m.variables[v.name] = event.DoubleValue(a.value(i, p.held))
-		m.atMost[v.name] = func(x float64) float64 { return a.atMost(i, p.held, x) }
+		m.variables[v.name] = a.value(i, held)
+		m.atMost[v.name] = func(x float64) float64 { return a.atMost(i, held, x) }
 	}
 	for i, operand := range a.Operands {
-		m.groups[operand.Name] = events(ofOperand(p.entered, i))
+		m.groups[operand.Name] = events(ofOperand(entered, i))
 	}
 	if !holds(a.assertion, m.env(a.names, a.in.clock)) {
 		return nil, nil
 	}
-	return []match{m}, p.held
+	return []match{m}, held
 }
 
-func (a *aggregate) value(variable int, held []*item) float64 {
-	sum, count, least, greatest := 0.0, 0.0, math.Inf(1), math.Inf(-1)
+func (a *aggregate) rolls() bool { return a.Keyed != nil && a.Keyed.Shape == model.Rolling }
+
+// roll forgets what has left a Rolling window, and returns what counts.
+func (a *aggregate) roll(p *partition) []*item {
+	var window, current []*item
+	arrivals := map[int]bool{}
+	for _, it := range slices.Backward(p.held) {
+		if a.excludeCurrent && it.arrival == p.held[len(p.held)-1].arrival {
+			current = slices.Insert(current, 0, it)
+			continue
+		}
+		arrivals[it.arrival] = true
+		if a.Keyed.Count > 0 && len(arrivals) > a.Keyed.Count || a.Keyed.Duration > 0 && a.in.clock-it.time >= a.Keyed.Duration {
+			break
+		}
+		window = slices.Insert(window, 0, it)
+	}
+	p.held = slices.Concat(window, current)
+	p.entered = slices.Clone(p.held)
+	return window
+}
+
+func (a *aggregate) value(variable int, held []*item) event.Value {
+	v := a.variables[variable]
+	if !a.rolls() && slices.Contains([]string{"count", "sum", "average"}, v.aggregation) {
+		return event.DoubleValue(a.protonsSum(variable, held))
+	}
+	a.in.spend(4 * len(held))
+	samples := make([]sample, len(held))
+	for i, it := range held {
+		samples[i] = sample{it.values[variable], it.time}
+	}
+	return v.over(samples)
+}
+
+// protonsSum rounds at each step, operand by operand.
+func (a *aggregate) protonsSum(variable int, held []*item) float64 {
+	var sum, count float64
 	for operand := range a.Operands {
 		subtotal := 0.0
 		for _, it := range ofOperand(held, operand) {
 			if v := it.values[variable]; !v.Is(event.Null) {
 				subtotal += v.Double()
 				count++
-				least, greatest = min(least, v.Double()), max(greatest, v.Double())
 			}
 		}
 		sum += subtotal
 	}
-	switch a.variables[variable].aggregation {
-	case "min":
-		return least
-	case "max":
-		return greatest
-	case "average":
+	if a.variables[variable].aggregation == "average" {
 		return sum / count
 	}
 	return sum
@@ -104,15 +144,17 @@ func (a *aggregate) atMost(variable int, held []*item, x float64) float64 {
 }
 
 func (c *compiler) aggregate() operator {
-	a := &aggregate{rule: c.rule}
+	window, _ := c.source["window"].(map[string]any)
+	a := &aggregate{rule: c.rule, excludeCurrent: object(window).choice("excludeCurrent") == "true"}
+	a.names.Events = c.Logic.Names().Events
 	for i, source := range c.source.list("computedVariables") {
-		v := variable{name: source.text("name"), aggregation: source.choice("aggregationType")}
+		v := variable{name: source.text("name"), formula: readFormula(source)}
 		for _, operand := range c.Operands {
 			v.expressions = append(v.expressions, c.program(source.text(operand.Name), operand.Alone()))
 		}
 		a.variables = append(a.variables, v)
 		a.names.Variables = append(a.names.Variables,
-			expression.Variable{Name: v.name, Kind: event.Double, Index: i, Uncertain: v.aggregation == "count"})
+			expression.Variable{Name: v.name, Kind: v.kind(), Index: i, Uncertain: v.aggregation == "count"})
 	}
 	a.assertion = c.program(c.source.text("assertion"), a.names)
 	return a

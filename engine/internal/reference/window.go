@@ -40,6 +40,7 @@ type partition struct {
 type item struct {
 	operand int
 	arrival int
+	time    int64
 	event   *event.Event
 	// values has the results of the operator's own expressions, null where one failed.
 	values []event.Value
@@ -142,7 +143,7 @@ func (r *rule) enter(p *partition, e *event.Event, arrival int) (entered bool) {
 		if operand.Type != e.Type() || !holds(operand.Filter, r.in.env(e)) {
 			continue
 		}
-		if it := (&item{operand: i, arrival: arrival, event: e}); r.operator.admit(p, it) {
+		if it := (&item{operand: i, arrival: arrival, time: r.in.clock, event: e}); r.operator.admit(p, it) {
 			p.held, p.entered = append(p.held, it), append(p.entered, it)
 			entered = true
 		}
