@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/portent-cep/portent/internal/agent"
@@ -30,22 +31,31 @@ func (l basicLogic) Names() expression.Names {
 
 func (basicLogic) Grows([]expression.Read) bool { return false }
 
-func (basicLogic) New(host agent.Host, _ []expression.Read) agent.Agent { return &basic{env: host.Env} }
-
-type basic struct {
-	blockless
-	env     *expression.Env
-	current *event.Event
+func (l basicLogic) New(host agent.Host, _ []expression.Read) agent.Agent {
+	return &basic{basicLogic: l, env: host.Env, trace: host.Trace}
 }
 
-func (b *basic) Enter(_ *mem.Ref, e *event.Event, _ uint32) bool {
-	b.current = e
+type basic struct {
+	basicLogic
+	blockless
+	trace   agent.Trace
+	env     *expression.Env
+	current *event.Event
+	entered uint32
+}
+
+func (b *basic) Enter(_ *mem.Ref, e *event.Event, operands uint32) bool {
+	b.current, b.entered = e, operands
 	return true
 }
 
 func (*basic) Evaluate(mem.Ref) int { return 1 }
 
-func (b *basic) Bind(int) { b.env.Events[0] = b.current }
+func (b *basic) Bind(int) {
+	if b.env.Events[0] = b.current; b.trace != nil {
+		b.trace.Behind(b.operands[bits.TrailingZeros32(b.entered)].Name, b.trace.Mark())
+	}
+}
 
 func (*basic) Load(*wire.Reader) mem.Ref { return 0 }
 

@@ -117,24 +117,36 @@ type join struct {
 	chosen  []uint32
 	matches []uint32
 	tries   int
+	// asserted is set once the search has put a combination to the assertion.
+	asserted bool
 }
 
 func (j *join) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
-	if replaced := operands & j.override; replaced != 0 && *state != 0 {
+	replaced := operands & j.override
+	if j.host.Trace != nil {
+		replaced &^= j.vacant(*state)
+	}
+	if replaced != 0 && *state != 0 {
 		p := j.page(*state)
 		for operand := range each(replaced) {
 			j.empty(p, operand)
 		}
 	}
-	j.freshRow, j.freshIn = j.add(state, e, operands, nil)
+	if j.freshRow, j.freshIn = j.add(state, e, operands, nil); j.host.Trace != nil {
+		j.sayEntered(replaced)
+	}
 	return j.freshIn != 0
 }
 
 func (j *join) Bind(match int) {
-	for operand, row := range j.matches[match*len(j.loops):][:len(j.loops)] {
+	rows := j.matches[match*len(j.loops):][:len(j.loops)]
+	for operand, row := range rows {
 		e := &j.loops[operand].event
 		j.current.unpack(j.packed(row), j.shapes[operand].slots, e.Slots())
 		j.host.Env.Events[operand] = e
+	}
+	if j.host.Trace != nil {
+		j.tellMatch(rows)
 	}
 }
 
@@ -147,6 +159,9 @@ func (j *join) Consume(state *mem.Ref) {
 		for operand := range each(j.consume) {
 			j.remove(j.current, match[operand], operand)
 		}
+	}
+	if j.host.Trace != nil && j.consume != 0 {
+		j.host.Trace.Say("the match used up its %s", namesOf(j.operands, j.consume, "and"))
 	}
 	if j.current.head().end == j.rowsAt {
 		j.Drop(*state)

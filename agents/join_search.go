@@ -20,9 +20,18 @@ type loop struct {
 	bound    uint32
 }
 
-// Evaluate searches in nested loops, the first operand outermost. Where the last
-// search found nothing, it skips the combinations that lack the new event.
 func (j *join) Evaluate(state mem.Ref) int {
+	j.asserted = false
+	matches := j.findMatches(state)
+	if matches == 0 && j.host.Trace != nil {
+		j.sayNoMatch(state)
+	}
+	return matches
+}
+
+// findMatches searches in nested loops, the first operand outermost. Where the last
+// search found nothing, it skips the combinations that lack the new event.
+func (j *join) findMatches(state mem.Ref) int {
 	if state == 0 {
 		return 0
 	}
@@ -105,6 +114,10 @@ func (j *join) try(operand int, row uint32, needFresh bool) bool {
 		return j.search(operand+1, needFresh)
 	}
 	if !holds(j.assertion, &j.host) {
+		if j.host.Trace != nil {
+			j.asserted = true
+			j.host.Trace.Unmet("assertion", j.assertion)
+		}
 		return false
 	}
 	j.matches = append(j.matches, j.chosen...)

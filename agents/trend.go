@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
 
@@ -39,6 +40,9 @@ type trendLogic struct {
 	values    []measure
 	continues func(previous, value float64) bool
 	least     int64
+	// programs are those of the values, and relation is continues in words.
+	programs []*expression.Program
+	relation string
 	// consume is the set of Consume operands. If it is only some of them, a match
 	// leaves a shorter series behind, in which a run may reach further back.
 	consume uint32
@@ -48,19 +52,27 @@ type trendLogic struct {
 func newTrendLogic(rule *agent.Draft) agent.Logic {
 	l := &trendLogic{operands: rule.Operands, least: max(2, rule.Node.Get("trendN").Int())}
 	for i, o := range rule.Operands {
-		l.values = append(l.values, newMeasure(rule.Value(o.Node.Get("expression"), o.Alone()), o, tally{}))
+		program := rule.Value(o.Node.Get("expression"), o.Alone())
+		l.programs, l.values = append(l.programs, program), append(l.values, newMeasure(program, o, tally{}))
 		if !o.Reuse {
 			l.consume |= 1 << i
 		}
 	}
 	l.mixed = l.consume != 0 && bits.OnesCount32(l.consume) < len(l.operands)
 
-	switch ratio := rule.Node.Get("trendRatio").Float(); rule.Node.Get("trendRelation").Text() {
+	ratio, times := rule.Node.Get("trendRatio").Float(), ""
+	if ratio != 1 {
+		times = fmt.Sprintf(" %v times", ratio)
+	}
+	switch rule.Node.Get("trendRelation").Text() {
 	case "Increase":
+		l.relation = "above" + times
 		l.continues = func(previous, value float64) bool { return value > previous*ratio }
 	case "Decrease":
+		l.relation = "below" + times
 		l.continues = func(previous, value float64) bool { return value < previous*ratio }
 	default:
+		l.relation = "equal to"
 		l.continues = func(previous, value float64) bool { return value == previous }
 	}
 	if n := rule.Node.Get("trendN"); n.Int() < 0 {
@@ -134,13 +146,14 @@ func (t *trend) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered 
 }
 
 func (t *trend) extend(state *mem.Ref, e *event.Event, operand int, value float64) bool {
-	var length int64
+	var before run
+	after := run{last: value, length: 1}
 	if *state != 0 {
 		p := t.page(*state)
-		if r := t.run(p); t.continues(r.last, value) {
-			length = r.length
+		if before = *t.run(p); t.continues(before.last, value) {
+			after.length += before.length
 		} else if !t.mixed {
-			*r = run{}
+			*t.run(p) = run{}
 			t.clearRows(p)
 		}
 	}
@@ -149,7 +162,12 @@ func (t *trend) extend(state *mem.Ref, e *event.Event, operand int, value float6
 			return false
 		}
 	}
-	*t.run(t.open(state)) = run{last: value, length: length + 1}
+	if t.host.Trace != nil {
+		if t.sayStep(operand, before, after); t.marksOnly() {
+			t.keepMark(state, e, operand)
+		}
+	}
+	*t.run(t.open(state)) = after
 	return true
 }
 
@@ -167,6 +185,9 @@ func (t *trend) Bind(int) {
 	p, env := t.current, t.host.Env
 	length := t.run(p).length
 	env.Variables[0] = event.IntValue(length)
+	if t.host.Trace != nil {
+		t.tellRun(p)
+	}
 	if !t.keepsRows {
 		return
 	}
@@ -222,7 +243,11 @@ func (t *trend) reckon(p page) (r run) {
 
 func (t *trend) Save(state mem.Ref, w *wire.Writer) {
 	p := t.page(state)
-	t.saveRows(p, w)
+	if t.marksOnly() && !agent.Carrying(t.host.Trace) {
+		w.Uint(0) // no rows
+	} else {
+		t.saveRows(p, w)
+	}
 	w.Double(t.run(p).last)
 	w.Int(t.run(p).length)
 }

@@ -77,6 +77,13 @@ func (t *tracker) endSeries(series mem.Handle, discard bool) {
 }
 
 func (t *tracker) retire(in *tier, h mem.Handle, discard bool) {
+	if t.witnessed(in) {
+		sp, how := t.spans.At(h), window.Terminated
+		if discard {
+			how = window.Discarded
+		}
+		t.witness.Closed(t.keyOf(sp.entry), t.describe(in, sp), how)
+	}
 	t.unlink(in, h)
 	t.closed = append(t.closed, closing{h, in == t.windows && t.spec.Deferred && !discard})
 }
@@ -105,10 +112,10 @@ func (t *tracker) evaluate(sp *span) {
 	t.visit = window.Partition{State: &sp.state, Opened: sp.Time, Key: t.keyOf(sp.entry)}
 	list := t.partitionsOf(sp)
 	if len(list) == 0 {
-		t.tenant.Finish(&t.visit)
+		t.tenant.Finish(t.visiting(sp))
 	}
 	for i := range list {
 		t.visit.State, t.visit.Inner = &list[i].state, list[i].key
-		t.tenant.Finish(&t.visit)
+		t.tenant.Finish(t.visiting(sp))
 	}
 }

@@ -12,9 +12,10 @@ import (
 type keyed struct {
 	*store
 	*model.Keyed
-	spec   *window.Spec
-	tenant window.Tenant
-	env    *expression.Env
+	spec    *window.Spec
+	tenant  window.Tenant
+	env     *expression.Env
+	witness window.Witness
 
 	// ring is the rule's position among an entry's rings.
 	ring    int
@@ -43,7 +44,7 @@ type stay struct {
 }
 
 func newKeyed(s *store, lease window.Lease) *keyed {
-	k := &keyed{store: s, Keyed: lease.Spec.Keyed, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, ring: s.rings}
+	k := &keyed{store: s, Keyed: lease.Spec.Keyed, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, witness: lease.Witness, ring: s.rings}
 	k.agenda.stays, k.recency.stays = &s.stays, &s.stays
 	return k
 }
@@ -51,6 +52,9 @@ func newKeyed(s *store, lease window.Lease) *keyed {
 func (k *keyed) Start() {
 	if k.Continual {
 		k.Select(window.Key{}, window.Key{}.Hash())
+		if k.witness != nil {
+			k.witnessOpening()
+		}
 		k.settle(k.open(0))
 	}
 }
@@ -67,14 +71,19 @@ func (k *keyed) Handle(*event.Event) {
 	}
 	if h == 0 {
 		var state mem.Ref
-		if k.tenant.TakePart(k.partition(&state, k.env.Now, k.selected.key)); state == 0 && k.spec.Fleeting {
+		p := k.partition(&state, k.env.Now, k.selected.key)
+		if k.witness != nil {
+			k.witnessOpening()
+			k.witness.Visit(p, k.describe(k.fresh()))
+		}
+		if k.tenant.TakePart(p); state == 0 && k.spec.Fleeting {
 			return
 		}
 		h = k.open(state)
 	} else {
 		st := k.stays.At(h)
 		st.touched = k.env.Now
-		k.tenant.TakePart(k.partition(&st.state, st.Time, k.selected.key))
+		k.tenant.TakePart(k.visiting(st, k.selected.key))
 	}
 	if st := k.stays.At(h); k.Shape == model.Tumbling && k.Count > 0 {
 		if st.events++; int(st.events) == k.Count {
@@ -85,7 +94,7 @@ func (k *keyed) Handle(*event.Event) {
 	if k.settle(h) && k.MaxKeys > 0 {
 		k.recency.touch(h)
 		if k.count > k.MaxKeys {
-			k.evict(k.recency.oldest)
+			k.evict(k.recency.oldest, window.Displaced)
 		}
 	}
 }
@@ -106,6 +115,15 @@ func (k *keyed) partition(state *mem.Ref, opened int64, key window.Key) *window.
 	}
 	k.visit.State, k.visit.Opened, k.visit.Key = state, opened, key
 	return &k.visit
+}
+
+// visiting returns the partition that the tenant is about to be given.
+func (k *keyed) visiting(st *stay, key window.Key) *window.Partition {
+	p := k.partition(&st.state, st.Time, key)
+	if k.witness != nil {
+		k.witness.Visit(p, k.describe(st))
+	}
+	return p
 }
 
 // around remembers its last answer, since a calendar's is slow and nearly always the same.
@@ -171,13 +189,20 @@ func after(t, duration int64) int64 {
 }
 
 func (k *keyed) finish(h mem.Handle) {
-	if st := k.stays.At(h); k.spec.Deferred {
-		k.tenant.Finish(k.partition(&st.state, st.Time, k.keyOf(st.entry)))
+	st := k.stays.At(h)
+	if k.witness != nil {
+		k.witnessEnd(st, window.Terminated)
+	}
+	if k.spec.Deferred {
+		k.tenant.Finish(k.visiting(st, k.keyOf(st.entry)))
 	}
 	k.remove(h)
 }
 
-func (k *keyed) evict(h mem.Handle) {
+func (k *keyed) evict(h mem.Handle, how window.Ending) {
+	if k.witness != nil {
+		k.witnessEnd(k.stays.At(h), how)
+	}
 	k.tenant.Evicted()
 	k.remove(h)
 }

@@ -51,6 +51,13 @@ func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
 	}
 }
 
+func (k *keyed) Skip(r *wire.Reader) {
+	r.Int()
+	r.Uint()
+	r.Uint()
+	k.tenant.Drop(k.tenant.LoadState(r))
+}
+
 func (k *keyed) Loaded() {
 	for _, rank := range slices.Sorted(maps.Keys(k.byRank)) {
 		k.recency.touch(k.byRank[rank])

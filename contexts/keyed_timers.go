@@ -23,14 +23,14 @@ func (k *keyed) Fire() (nextDue int64) {
 func (k *keyed) fire(h mem.Handle) {
 	st, now := k.stays.At(h), k.env.Now
 	if k.tenant.Due(st.state) <= now {
-		k.tenant.Rouse(k.partition(&st.state, st.Time, k.keyOf(st.entry)))
+		k.tenant.Rouse(k.visiting(st, k.keyOf(st.entry)))
 	}
 	switch {
 	case k.endOf(st) <= now:
 		k.finish(h)
 		k.Start()
 	case k.expiryOf(st) <= now && (st.state != 0 || !k.spec.Fleeting):
-		k.evict(h)
+		k.evict(h, window.Expired)
 	default:
 		k.settle(h)
 	}

@@ -31,6 +31,9 @@ func (t *tracker) openUnkeyed(temporal int, ignore bool) {
 func (t *tracker) openInterval(temporal int, ignore bool) *span {
 	in, ref := &t.tiers[temporal], t.selectedEntry()
 	if ignore && t.selected.ring(in).count > 0 {
+		if t.witness != nil {
+			t.witness.Ignored()
+		}
 		return nil
 	}
 	h, sp := t.open(in, ref)

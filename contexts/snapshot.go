@@ -134,6 +134,37 @@ func (t *tracker) Load(opening window.Opening, r *wire.Reader) {
 
 func (t *tracker) Loaded() {}
 
+func (t *tracker) Skip(r *wire.Reader) {
+	skipReference := func() {
+		t.keyer.Load(r)
+		r.Uint()
+	}
+	number := r.Below(len(t.tiers))
+	switch intervals := len(t.spec.Temporals); {
+	case number < intervals:
+		if r.Bool() {
+			t.loadOpener(number, r)
+		}
+	case number == intervals:
+		for range intervals {
+			skipReference()
+		}
+		if t.sliding != nil {
+			r.Int()
+		}
+	default:
+		skipReference()
+	}
+	if &t.tiers[number] != t.windows {
+		return
+	}
+	t.tenant.Drop(t.tenant.LoadState(r))
+	for count := r.Count(); count > 0 && r.Require(t.spec.Inner != nil); count-- {
+		t.spec.Inner.Load(r)
+		t.tenant.Drop(t.tenant.LoadState(r))
+	}
+}
+
 func (t *tracker) loadOpener(temporal int, r *wire.Reader) *event.Event {
 	// The attributes that the rule reads are part of its meaning, so those fit.
 	e, _ := r.EventAsFits(func(name string) *event.Type {

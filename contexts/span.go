@@ -75,6 +75,9 @@ func (t *tracker) open(in *tier, ref mem.Ref) (mem.Handle, *span) {
 	if in.deadline != nil {
 		t.tenant.Wake(sp.Time + in.deadline.After)
 	}
+	if t.witnessed(in) {
+		t.witness.Opened(t.keyOf(ref), t.describe(in, sp))
+	}
 	return h, sp
 }
 

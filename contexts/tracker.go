@@ -17,9 +17,10 @@ import (
 // comes last holds the windows. So in the usual rule an interval is its own window.
 type tracker struct {
 	*store
-	spec   *window.Spec
-	tenant window.Tenant
-	env    *expression.Env
+	spec    *window.Spec
+	tenant  window.Tenant
+	env     *expression.Env
+	witness window.Witness
 
 	tiers                 []tier
 	combinations, windows *tier
@@ -68,7 +69,7 @@ type opener struct {
 }
 
 func newTracker(s *store, lease window.Lease) *tracker {
-	t := &tracker{store: s, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env}
+	t := &tracker{store: s, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, witness: lease.Witness}
 	t.paneTimers.store = s
 	t.choices = make([][]mem.Handle, len(t.spec.Temporals))
 	t.layTiers()
@@ -122,7 +123,8 @@ func (t *tracker) castRoles() {
 				r.opens = append(r.opens, o)
 			}
 		}
-		r.usual = r.operand && r.closes == nil && len(t.spec.Temporals) == 1 && len(t.tiers) == 1 && len(t.masks) == 1 && t.spec.Inner == nil
+		r.usual = r.operand && r.closes == nil && len(t.spec.Temporals) == 1 && len(t.tiers) == 1 && len(t.masks) == 1 && t.spec.Inner == nil &&
+			t.witness == nil
 		t.roles = append(t.roles, make([]role, max(0, typ.Index+1-len(t.roles)))...)
 		t.roles[typ.Index] = r
 		if r.operand && t.spec.Inner != nil && !slices.Contains(t.innerMasks, t.spec.Inner.Mask(typ)) {
@@ -182,7 +184,7 @@ func (t *tracker) takePart(inner window.Key) {
 			p := t.partitionFor(sp, inner)
 			t.visit.State, t.visit.Inner = &p.state, p.key
 		}
-		t.tenant.TakePart(&t.visit)
+		t.tenant.TakePart(t.visiting(sp))
 	}
 }
 
@@ -195,6 +197,9 @@ func (t *tracker) holds(part string, condition *expression.Program, e *event.Eve
 	ok, err := condition.Test(t.env)
 	if err != nil {
 		t.tenant.Fail(part, err)
+	}
+	if t.witness != nil && (!ok || err != nil) {
+		t.witness.Unmet(part, condition)
 	}
 	return ok && err == nil
 }

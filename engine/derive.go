@@ -57,7 +57,9 @@ func (r *rule) derive(p *window.Partition, matches int) {
 				continue
 			}
 			if match != bound {
-				bound = match
+				if bound = match; r.observed() {
+					r.watch.Bind()
+				}
 				r.agent.Bind(match)
 			}
 			if !r.wanted(d) {
@@ -65,7 +67,11 @@ func (r *rule) derive(p *window.Partition, matches int) {
 			}
 			if r.Suppress == 0 {
 				r.deriveOne(d, p)
-			} else if this := (incident{i, p.Key, p.Inner}); !r.suppresses(this) && r.deriveOne(d, p) {
+			} else if this := (incident{i, p.Key, p.Inner}); r.suppresses(this) {
+				if r.observed() {
+					r.watch.Suppressed(&d.Derivation, r.hushed.until[this])
+				}
+			} else if r.deriveOne(d, p) {
 				r.hushed.add(hush{this, r.env.Now + r.Suppress})
 			}
 		}
@@ -93,6 +99,9 @@ func (r *rule) wanted(d *derivation) bool {
 	ok, err := d.Condition.Test(&r.env)
 	if err != nil {
 		r.Fail("condition of "+d.Type.Name, err)
+	}
+	if r.observed() && (!ok || err != nil) {
+		r.watch.Unmet("condition of "+d.Type.Name, d.Condition)
 	}
 	return ok && err == nil
 }
@@ -146,7 +155,7 @@ func (r *rule) build(d *derivation) *event.Event {
 			v, err = attribute.Convert(v, r.lane.engine.network.Time.Zone)
 		}
 		if err != nil {
-			r.Fail(d.Type.Name+"."+attribute.Name, err)
+			r.failIn(d.Type.Name+"."+attribute.Name, a.Value, err)
 			return nil
 		}
 		e.Set(a.Slot, output.Keep(v))
@@ -179,6 +188,9 @@ func (r *rule) publish(e *event.Event, d *derivation, p *window.Partition, origi
 	r.ordinal++
 	r.counts.Derived++
 	l.derived = append(l.derived, s)
+	if t := l.engine.tracer; t != nil {
+		t.derived(r, s, d, p)
+	}
 	if d.fedBack {
 		l.feedback = append(l.feedback, s)
 	}

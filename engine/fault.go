@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/portent-cep/portent/internal/expression"
 )
 
 // Fault is something that went wrong in one rule. The engine goes on.
@@ -47,9 +49,15 @@ type laneFault struct {
 }
 
 // Fail counts an expression that failed.
-func (r *rule) Fail(part string, err error) {
+func (r *rule) Fail(part string, err error) { r.failIn(part, nil, err) }
+
+// failIn is Fail for an expression that is at hand.
+func (r *rule) failIn(part string, program *expression.Program, err error) {
 	r.counts.Failures++
 	r.complain(complaint{part, err.Error()})
+	if r.observed() {
+		r.watch.Failed(part, program, err)
+	}
 }
 
 // Unkeyed counts an event that was skipped for want of a key.
@@ -62,6 +70,9 @@ func (r *rule) Unkeyed(err error) {
 func (r *rule) Exceed(message string) {
 	r.counts.OverLimit++
 	r.complain(complaint{message: message})
+	if r.observed() {
+		r.watch.Exceeded(message)
+	}
 }
 
 func (r *rule) complain(c complaint) {

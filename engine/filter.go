@@ -41,5 +41,8 @@ func (r *rule) filter(e *event.Event) (passed uint32) {
 			passed |= f.operand
 		}
 	}
+	if r.observed() {
+		r.watch.Filtered(passed)
+	}
 	return passed
 }

@@ -80,7 +80,11 @@ func (l *lane) addGroup(planned *plan.Group) {
 		if slices.Contains(planned.Rules, r.Rule) {
 			spec := r.Spec
 			spec.PerKey = l.engine.limits.WindowsPerKey
-			members, leases = append(members, r), append(leases, window.Lease{Spec: &spec, Tenant: r, Env: &r.env})
+			lease := window.Lease{Spec: &spec, Tenant: r, Env: &r.env}
+			if r.observed() {
+				lease.Witness = r.watch
+			}
+			members, leases = append(members, r), append(leases, lease)
 		}
 	}
 	g := &group{planned.Keyer, contexts.NewStore(planned.Keyer, &l.states, leases)}
@@ -152,6 +156,11 @@ func (l *lane) offer(d *delivery) {
 	var unkeyed error
 	for _, position := range l.unit.Takers(d.step.event.Type()) {
 		r := l.rules[position]
+		if r.watch != nil {
+			r.watch.offer(d)
+			selected = nil
+			continue
+		}
 		r.begin()
 		r.counts.Events++
 		if !r.Windowless && r.group != selected {

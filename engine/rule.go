@@ -23,6 +23,8 @@ type rule struct {
 	classifier agent.Classifier
 	env        expression.Env
 	hushed     suppressor
+	// watch is nil unless a tracer follows the rule.
+	watch *watch
 
 	// For the step in hand: the operands whose filters it passed, once that is known,
 	// and how much the rule has opened and derived.
@@ -58,7 +60,14 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.env.Groups = mem.Padded[[]*event.Event](len(names.Groups))
 	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
 	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
-	r.agent = r.Logic.New(agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}, r.Reads())
+	host := agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}
+	if l.engine.tracer != nil {
+		r.watch = l.engine.tracer.follow(r)
+	}
+	if r.observed() {
+		host.Trace = r.watch
+	}
+	r.agent = r.Logic.New(host, r.Reads())
 	r.sleeper, _ = r.agent.(agent.Sleeper)
 	r.classifier, _ = r.agent.(agent.Classifier)
 	if r.Suppress > 0 {
@@ -72,10 +81,15 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 func (r *rule) begin() { r.env.Now, r.filtered, r.opened, r.ordinal = r.lane.now, false, 0, 0 }
 
 func (r *rule) start() {
-	if r.begin(); !r.Windowless {
-		r.startup = r.env.Now
-		r.tracker.Start()
+	if r.begin(); r.Windowless || r.leftOut() {
+		return
 	}
+	if r.observed() {
+		r.watch.beginTimer(true)
+		defer r.watch.End()
+	}
+	r.startup = r.env.Now
+	r.tracker.Start()
 }
 
 // Open stamps something that opens.
@@ -96,6 +110,9 @@ func (r *rule) Admits() bool {
 
 // TakePart offers the event in hand to a partition.
 func (r *rule) TakePart(p *window.Partition) {
+	if r.observed() && (*p.State == agent.Spent || r.Admits()) {
+		r.watch.Offered(*p.State == agent.Spent)
+	}
 	if *p.State != agent.Spent && r.Admits() && r.agent.Enter(p.State, r.lane.cause.event, r.passed) && !r.Deferred && r.evaluate(p) {
 		r.consume(p)
 	}
@@ -152,6 +169,8 @@ const (
 	emptyState = iota
 	spentState
 	agentState
+	// markedState passes only from one traced engine to the next.
+	markedState
 )
 
 // SaveState writes a partition's state.
@@ -162,19 +181,30 @@ func (r *rule) SaveState(state mem.Ref, w *wire.Writer) {
 	case agent.Spent:
 		w.Uint(spentState)
 	default:
-		w.Uint(agentState)
+		tag := uint64(agentState)
+		if t := r.lane.engine.tracer; r.observed() && !t.snapshotting {
+			tag, t.carrying = markedState, true
+			defer func() { t.carrying = false }()
+		}
+		w.Uint(tag)
 		r.agent.Save(state, w)
 	}
 }
 
 // LoadState reads what SaveState wrote.
 func (r *rule) LoadState(from *wire.Reader) mem.Ref {
-	switch from.Below(agentState + 1) {
+	switch from.Below(markedState + 1) {
 	case spentState:
 		from.Require(r.Single && !r.Deferred)
 		return agent.Spent
 	case agentState:
 		return r.agent.Load(from)
+	case markedState:
+		if t := r.lane.engine.tracer; from.Require(r.observed()) {
+			t.carrying = true
+			defer func() { t.carrying = false }()
+			return r.agent.Load(from)
+		}
 	}
 	return 0
 }

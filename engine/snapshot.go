@@ -38,6 +38,10 @@ func (e *Engine) Snapshot() []byte {
 	if e.stopped != nil {
 		return nil
 	}
+	if t := e.tracer; t != nil {
+		t.snapshotting = true
+		defer func() { t.snapshotting = false }()
+	}
 	w := &wire.Writer{Bytes: []byte(snapshotMagic)}
 	w.Uint(snapshotFormat)
 	w.Bool(e.started)
@@ -186,7 +190,7 @@ func (e *Engine) loadRules(r *wire.Reader) error {
 }
 
 func (e *Engine) loadRule(copies []*rule, from *wire.Reader) error {
-	if copies[0].Windowless {
+	if copies[0].Windowless || copies[0].leftOut() {
 		return nil
 	}
 	startup := from.Int()
@@ -202,6 +206,10 @@ func (e *Engine) loadRule(copies []*rule, from *wire.Reader) error {
 			break
 		}
 		last = opening.Stamp
+		if !copies[0].shares(key) {
+			copies[0].tracker.Skip(from)
+			continue
+		}
 		r := copies[copies[0].lane.unit.shardOf(key.Hash())]
 		r.group.store.Select(key, key.Hash())
 		r.tracker.Load(opening, from)

@@ -48,8 +48,12 @@ func (l *lane) fire(r *rule) {
 	l.begin(&cause.step)
 	l.fired++
 	before := l.references()
-	r.begin()
-	r.due = r.tracker.Fire()
+	if r.begin(); r.observed() {
+		r.watch.beginTimer(false)
+	}
+	if r.due = r.tracker.Fire(); r.observed() {
+		r.watch.End()
+	}
 	l.meter.charge(r)
 	if l.references() != before {
 		l.spare = nil

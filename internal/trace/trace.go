@@ -5,6 +5,8 @@
 package trace
 
 import (
+	"strings"
+
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
@@ -41,6 +43,14 @@ func (k Key) Text(name string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Clone returns a copy that shares no memory with k.
+func (k Key) Clone() (clone Key) {
+	for _, part := range k {
+		clone = append(clone, Part{part.Name, strings.Clone(part.Text)})
+	}
+	return clone
 }
 
 // Agrees reports whether two keys are equal in the parts that both have.
@@ -113,8 +123,8 @@ type Observer interface {
 type Holding struct {
 	Window
 	// State is what the Agent says of it, if anything.
-	State string
-	Spent bool
+	State        string
+	Empty, Spent bool
 	// Suppressed is set for a suppression, which lasts Until.
 	Suppressed *model.Derivation
 }

@@ -29,6 +29,15 @@ type Key struct {
 	Text string
 }
 
+// KeyOf returns the key that has an entry for each of the first segmentations.
+func KeyOf(entries []string) Key {
+	var text []byte
+	for i, entry := range entries {
+		text = appendEntry(text, event.StringValue(entry), i == len(entries)-1)
+	}
+	return Key{1<<len(entries) - 1, string(text)}
+}
+
 // Hash is the same in every process. Its upper half picks a shard and its lower
 // half a place in that shard's table.
 func (k Key) Hash() uint64 { return xxh3.HashString(k.Text) + uint64(k.Mask) }

@@ -137,6 +137,8 @@ type Lease struct {
 	Spec   *Spec
 	Tenant Tenant
 	Env    *expression.Env
+	// Witness is nil unless the rule is being explained.
+	Witness Witness
 }
 
 // Lookahead is how far Store.Warm should run ahead of Store.Select.
@@ -171,6 +173,8 @@ type Tracker interface {
 	// Repeats counts how often by a time a repeating initiator will fire, and a series open panes if it is not ended.
 	Repeats(until int64) (starts, panes int64)
 	Census() Census
+	// Inspect visits the open partitions whose windows agree with a key that is whole, or empty. It changes nothing.
+	Inspect(key Key, visit func(*Partition, Span))
 
 	// SaveTimers writes the absolute timers. Save returns all that is open.
 	SaveTimers(w *wire.Writer)
@@ -179,6 +183,8 @@ type Tracker interface {
 	LoadTimers(r *wire.Reader)
 	Load(opening Opening, r *wire.Reader)
 	Loaded()
+	// Skip reads a Saved.Body and keeps nothing.
+	Skip(r *wire.Reader)
 }
 
 // Census counts what a Tracker holds.

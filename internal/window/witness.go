@@ -4,7 +4,7 @@ import "github.com/portent-cep/portent/internal/expression"
 
 // Span describes something that is open.
 type Span struct {
-	// Opening tells it from the rule's others.
+	// Opening tells it from the key's others. It is zero where a key has only one.
 	Opening
 	// Start and Until bound it as far as is known. Until may be Never.
 	Start, Until int64

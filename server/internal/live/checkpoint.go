@@ -91,7 +91,9 @@ func (n *Network) checkpoint(position uint64) error {
 func (n *Network) prune() {
 	_, stored := n.feed.progress()
 	now := time.Now()
-	err := n.folder.Prune(n.journal, n.config.Journal, stored.Entry, now)
+	err := n.shadows.sparing(stored.Entry, func(position uint64) error {
+		return n.folder.Prune(n.journal, n.config.Journal, position, now)
+	})
 	if age := n.config.StoreAge; age > 0 {
 		err = errors.Join(err, n.store.Prune(n.closing, now.Add(-age)))
 	}

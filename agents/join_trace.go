@@ -1,0 +1,78 @@
+package agents
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/mem"
+)
+
+// namesOf joins the names of a set of operands.
+func namesOf(operands []agent.Operand, set uint32, conjunction string) string {
+	var names []string
+	for operand := range each(set) {
+		names = append(names, operands[operand].Name)
+	}
+	return strings.Join(names, " "+conjunction+" ")
+}
+
+// vacant returns the set of operands in which nothing waits.
+func (j *join) vacant(state mem.Ref) (set uint32) {
+	for operand := range j.operands {
+		if state == 0 || j.page(state).list(operand).count == 0 {
+			set |= 1 << operand
+		}
+	}
+	return set
+}
+
+func (j *join) sayEntered(replaced uint32) {
+	switch taken := namesOf(j.operands, j.freshIn, "and as"); {
+	case j.freshIn == 0:
+	case replaced == 0:
+		j.host.Trace.Say("kept as %s", taken)
+	default:
+		j.host.Trace.Say("kept as %s, in place of the last %s", taken, namesOf(j.operands, replaced, "and"))
+	}
+}
+
+// sayNoMatch leaves a false assertion to speak for itself.
+func (j *join) sayNoMatch(state mem.Ref) {
+	switch vacant := j.vacant(state); {
+	case vacant != 0:
+		j.host.Trace.Say("no match: there is no %s", namesOf(j.operands, vacant, "and no"))
+	case j.asserted || j.overLimit():
+	case j.ordered:
+		j.host.Trace.Say("no match: the order must be %s", namesOf(j.operands, 1<<len(j.operands)-1, "then"))
+	}
+}
+
+func (j *join) tellMatch(rows []uint32) {
+	order := make([]int, len(rows))
+	for operand := range order {
+		order[operand] = operand
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rows[a], rows[b]) })
+	for _, operand := range order {
+		j.host.Trace.Behind(j.operands[operand].Name, j.mark(j.current, rows[operand]))
+	}
+	agent.Met(j.host.Trace, "assertion", j.assertion)
+}
+
+func (j *join) Describe(state mem.Ref) string {
+	parts := make([]string, len(j.operands))
+	for operand, o := range j.operands {
+		switch n := j.page(state).list(operand).count; n {
+		case 0:
+			parts[operand] = "no " + o.Name + " yet"
+		case 1:
+			parts[operand] = "1 event kept as " + o.Name
+		default:
+			parts[operand] = fmt.Sprintf("%d events kept as %s", n, o.Name)
+		}
+	}
+	return strings.Join(parts, ", ")
+}

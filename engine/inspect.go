@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/trace"
+	"github.com/portent-cep/portent/internal/window"
+)
+
+// Holdings is for Portent's own explanations. It lists what a rule has open for a key, the oldest
+// first, and counts what is past the limit. A key that has all its parts costs one look-up.
+func (e *Engine) Holdings(of *model.Rule, key trace.Key, limit int) (held []trace.Holding, more int) {
+	copies := e.rules[of.Index]
+	if copies[0].Windowless || copies[0].leftOut() {
+		return nil, 0
+	}
+	var entries []string
+	for _, s := range copies[0].Keys {
+		if text, has := key.Text(s.Name); has {
+			entries = append(entries, text)
+		}
+	}
+	var whole window.Key
+	if len(entries) == len(copies[0].Keys) {
+		whole = window.KeyOf(entries)
+	}
+	var parts trace.Key
+	wanted := func(r *rule, outer, inner window.Key) bool {
+		if parts = r.appendKey(parts[:0], outer, inner); !parts.Agrees(key) {
+			return false
+		}
+		more++
+		return len(held) < limit
+	}
+	for _, r := range copies {
+		r.env.Now = e.intake.watermark
+		r.tracker.Inspect(whole, func(p *window.Partition, s window.Span) {
+			if wanted(r, p.Key, p.Inner) {
+				held = append(held, r.holding(trace.Window{Key: parts.Clone(), Span: s}, p))
+			}
+		})
+		for _, h := range r.hushesOf(whole) {
+			if h.until > r.env.Now && wanted(r, h.key, h.inner) {
+				span := window.Span{Start: h.until - r.Suppress, Until: h.until}
+				held = append(held, trace.Holding{Window: trace.Window{Key: parts.Clone(), Span: span}, Suppressed: &r.Derivations[h.derivation]})
+			}
+		}
+	}
+	slices.SortStableFunc(held, func(a, b trace.Holding) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), slices.CompareFunc(a.Key, b.Key, func(p, q trace.Part) int { return strings.Compare(p.Text, q.Text) }))
+	})
+	return held, more - len(held)
+}
+
+func (r *rule) holding(w trace.Window, p *window.Partition) trace.Holding {
+	h := trace.Holding{Window: w, Empty: *p.State == 0, Spent: *p.State == agent.Spent}
+	if describer, ok := r.agent.(agent.Describer); ok && !h.Empty && !h.Spent {
+		h.State = describer.Describe(*p.State)
+	}
+	return h
+}
+
+// hushesOf returns at least a key's suppressions.
+func (r *rule) hushesOf(key window.Key) (found []hush) {
+	if key.Mask == 0 || r.Spec.Inner != nil || r.Unsplit != "" && r.Keyed == nil {
+		return r.hushed.queue
+	}
+	for i := range r.derivations {
+		this := incident{derivation: i, key: key}
+		if until, recent := r.hushed.until[this]; recent {
+			found = append(found, hush{this, until})
+		}
+	}
+	return found
+}
+
+// Progress is for Portent's own explanations, which may then SkipTo it.
+func (e *Engine) Progress() trace.Progress {
+	return trace.Progress{Started: e.started, Arrived: e.intake.arrived, Greatest: e.intake.greatest, Watermark: e.intake.watermark}
+}
+
+// SkipTo is for Portent's own explanations. It takes an engine that has started to where another
+// came by way of events that concern none of the keys that this one runs.
+func (e *Engine) SkipTo(p trace.Progress, emit Emit) error {
+	e.intake.arrived, e.intake.greatest = p.Arrived, p.Greatest
+	return e.advance(p.Watermark, emit)
+}
