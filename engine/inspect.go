@@ -80,12 +80,14 @@ func (r *rule) hushesOf(key window.Key) (found []hush) {
 
 // Progress is for Portent's own explanations, which may then SkipTo it.
 func (e *Engine) Progress() trace.Progress {
-	return trace.Progress{Started: e.started, Arrived: e.intake.arrived, Greatest: e.intake.greatest, Watermark: e.intake.watermark}
+	in := &e.intake
+	return trace.Progress{Started: e.started, Arrived: in.arrived, Numbered: in.numbered, Greatest: in.greatest, Watermark: in.watermark}
 }
 
 // SkipTo is for Portent's own explanations. It takes an engine that has started to where another
 // came by way of events that concern none of the keys that this one runs.
 func (e *Engine) SkipTo(p trace.Progress, emit Emit) error {
-	e.intake.arrived, e.intake.greatest = p.Arrived, p.Greatest
-	return e.advance(p.Watermark, emit)
+	err := e.advance(p.Watermark, emit)
+	e.intake.arrived, e.intake.numbered, e.intake.greatest = p.Arrived, p.Numbered, p.Greatest
+	return err
 }

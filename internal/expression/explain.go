@@ -2,6 +2,7 @@ package expression
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -45,7 +46,7 @@ func (p *Program) Text() string {
 	return strings.Join(strings.Fields(p.source), " ")
 }
 
-// Sources lists the attributes and the variables that the expression may read.
+// Sources lists the attributes, tables' columns among them, and the variables that the expression may read.
 func (p *Program) Sources() (attributes []*event.Attribute, variables []string) {
 	for _, read := range p.reads {
 		if slices.ContainsFunc(p.scope.Variables, func(v Variable) bool { return v.Name == read.Name }) {
@@ -56,6 +57,15 @@ func (p *Program) Sources() (attributes []*event.Attribute, variables []string) 
 				if read.Attribute == AnyAttribute || read.Attribute == t.Attributes[slot].Name {
 					attributes = append(attributes, &t.Attributes[slot])
 				}
+			}
+		}
+	}
+	// A look-up names its table and its column in quotes.
+	mentions := func(name string) bool { return strings.Contains(p.canonical, strconv.Quote(name)) }
+	for _, t := range p.scope.Tables {
+		for i := 0; p.clock && i < len(t.Columns); i++ {
+			if mentions(t.Name) && mentions(t.Columns[i].Name) {
+				attributes = append(attributes, &t.Columns[i])
 			}
 		}
 	}

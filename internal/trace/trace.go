@@ -132,6 +132,6 @@ type Holding struct {
 // Progress is how far an engine has got through its input.
 type Progress struct {
 	Started             bool
-	Arrived             uint64
+	Arrived, Numbered   uint64
 	Greatest, Watermark int64
 }
