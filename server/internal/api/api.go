@@ -12,16 +12,18 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
-// Config is for New. Only Warnings and Mount may be left out.
+// Config is for New. Only Warnings, Mount and Simulation may be left out.
 type Config struct {
 	Kit      *web.Kit
 	Networks *live.Registry
 	Store    *store.Store
+	Desks    *desk.Desks
 	Kinds    []epn.Kinds
 	Adapters func(context.Context, *live.Network) []bridge.Adapter
 	Metrics  http.Handler
@@ -31,6 +33,8 @@ type Config struct {
 	// Mount adds further routes. They get the limits, the refusal of foreign pages and
 	// the answer to a panic, but must guard themselves with Kit.Require.
 	Mount func(chi.Router)
+	// Simulation, if the events are made up, is a sentence that says so. The dashboard shows it on every screen.
+	Simulation string
 }
 
 // Observer hears of each answer. The route is a pattern, not a path.
@@ -94,7 +98,7 @@ func (a *API) serverRoutes() []route {
 func New(config Config) *API {
 	kit := config.Kit
 	a := &API{config: config, kit: kit, router: newRouter(kit, config.Observe), streams: newStreams(), stopping: make(chan struct{})}
-	a.router.Get("/", home)
+	a.mountDashboard()
 	a.router.Get("/readyz", kit.Handle(a.ready))
 	a.router.Get(prefix+"/openapi.json", describe)
 	a.router.With(kit.Require(access.Read)).Method(http.MethodGet, "/metrics", config.Metrics)

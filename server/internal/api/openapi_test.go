@@ -3,6 +3,7 @@ package api
 import (
 	"maps"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -72,15 +73,18 @@ func TestTheDocumentHasExactlyTheRoutes(t *testing.T) {
 }
 
 func TestTheManualListsEveryRouteAndProblem(t *testing.T) {
-	manual := readFile("../../../docs/api.md")
+	var manual string
+	for _, page := range must(filepath.Glob("../../../docs/*.md")) {
+		manual += readFile(page)
+	}
 	for _, name := range slices.Sorted(maps.Keys(operations())) {
 		if name = strings.Replace(name, prefix, "", 1); !strings.Contains(manual, "`"+name+"`") {
-			t.Errorf("docs/api.md lacks `%s`", name)
+			t.Errorf("the manual lacks `%s`", name)
 		}
 	}
 	for _, code := range described().Components.Schemas["Problem"].Value.Properties["code"].Value.Enum {
 		if !strings.Contains(manual, "`"+code.(string)+"`") {
-			t.Errorf("docs/api.md lacks `%s`", code)
+			t.Errorf("the manual lacks `%s`", code)
 		}
 	}
 }

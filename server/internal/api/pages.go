@@ -1,19 +1,10 @@
 package api
 
 import (
-	_ "embed"
 	"net/http"
 
 	"github.com/portent-cep/portent/server/internal/web"
 )
-
-//go:embed home.html
-var homePage []byte
-
-func home(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
-	web.Write(w, http.StatusOK, "text/html; charset=utf-8", homePage)
-}
 
 func writeText(w http.ResponseWriter, text string) {
 	web.Write(w, http.StatusOK, "text/plain; charset=utf-8", []byte(text))

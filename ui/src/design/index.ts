@@ -1,0 +1,5 @@
+export * from "./controls";
+export * from "./states";
+export * from "./surfaces";
+export * from "./time";
+export * from "./VirtualTable";
