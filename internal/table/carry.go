@@ -1,12 +1,10 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/portent-cep/portent/internal/event"
-	"github.com/portent-cep/portent/internal/wire"
 )
 
 // Loss is what a table loses when another version of its network takes over.
@@ -30,11 +28,11 @@ func (s *Set) For(tables []*Table) (*Set, []Loss) {
 			losses = append(losses, Loss{old.Name, true, "is removed, with its " + countRows(old.rows)})
 		case fresh.Table == old.Table:
 			next.contents[fresh.Index] = old
-		case fresh.sameColumns(old.Table) && sameRows(fresh.Rows(), old.Inline.Rows()):
-			next.contents[fresh.Index] = &Contents{Table: fresh.Table, buckets: old.buckets, rows: old.rows, bytes: old.bytes}
 		case !fresh.listsSameRows(old.Table):
 			what := fmt.Sprintf("has its %s replaced by the %d that the rules now list", countRows(old.rows), fresh.rows)
 			losses = append(losses, Loss{old.Name, true, what})
+		case fresh.sameColumns(old.Table):
+			next.contents[fresh.Index] = &Contents{Table: fresh.Table, buckets: old.buckets, rows: old.rows, bytes: old.bytes}
 		default:
 			c, emptied := fresh.take(old)
 			if next.contents[c.Index] = c; c.rows < old.rows || emptied > 0 {
@@ -55,21 +53,28 @@ func countRows(n int) string {
 
 func (t *Table) sameColumns(other *Table) bool {
 	return t.Key == other.Key && slices.EqualFunc(t.Columns, other.Columns, func(a, b event.Attribute) bool {
-		return a.Name == b.Name && a.Kind == b.Kind && a.Dimension == b.Dimension && a.Required == b.Required
+		return a.Name == b.Name && a.Kind == b.Kind && a.Dimension == b.Dimension && a.Required == b.Required && same(filler(&a), filler(&b))
 	})
 }
 
-// listsSameRows reports whether an earlier version's inline rows, in these columns, are this one's.
+// listsSameRows reports whether an earlier version's inline rows, in these columns, are
+// this one's. A cell that has its column's default in both is no difference.
 func (t *Table) listsSameRows(earlier *Table) bool {
 	converted, _ := t.take(earlier.Inline)
-	return sameRows(converted.Rows(), t.Inline.Rows())
+	sources := t.sources(earlier.layout())
+	return slices.EqualFunc(converted.Rows(), t.Inline.Rows(), func(was, is Row) bool {
+		for i, from := range sources {
+			defaulted := from >= 0 && same(was[i], filler(&earlier.Columns[from])) && same(is[i], filler(&t.Columns[i]))
+			if !defaulted && !same(was[i], is[i]) {
+				return false
+			}
+		}
+		return true
+	})
 }
 
-func sameRows(a, b []Row) bool {
-	var left, right wire.Writer
-	writeRows(&left, a)
-	writeRows(&right, b)
-	return bytes.Equal(left.Bytes, right.Bytes)
+func same(a, b event.Value) bool {
+	return a.Is(event.Null) == b.Is(event.Null) && a.String() == b.String()
 }
 
 // take returns the contents of another version of the table in this one's columns, and how many values were lost.

@@ -33,12 +33,8 @@ func (c *Change) save(w *wire.Writer) {
 	for _, key := range c.Remove {
 		w.Value(key)
 	}
-	writeRows(w, c.Put)
-}
-
-func writeRows(w *wire.Writer, rows []Row) {
-	w.Count(len(rows))
-	for _, row := range rows {
+	w.Count(len(c.Put))
+	for _, row := range c.Put {
 		for _, v := range row {
 			w.Value(v)
 		}
