@@ -35,6 +35,9 @@ type Config struct {
 	Kinds []epn.Kinds
 	// Rules has the source of networks by name. One is saved at the start unless it is what was last given here.
 	Rules map[string][]byte
+	// Tables has the paths of CSV or JSON files by a table's name, or by NETWORK/TABLE. A file
+	// replaces its table's rows at the start, unless it has the rows that were last given here.
+	Tables map[string]string
 	// Shards is how many ways each network's keys are split. Zero is one for each core.
 	Shards int
 

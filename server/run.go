@@ -95,6 +95,9 @@ func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
 	if err = s.adoptStore(ctx); err == nil {
 		err = s.saveRules(ctx, networks)
 	}
+	if err == nil {
+		err = s.fillTables(ctx, networks)
+	}
 	if err != nil {
 		limited, cancel := context.WithTimeout(ctx, s.StopTimeout)
 		defer cancel()

@@ -27,8 +27,8 @@ import (
 // serveOptions is what the flags of serve say.
 type serveOptions struct {
 	server.Config
-	ruleFiles           []string
-	logLevel, logFormat string
+	ruleFiles, tableFiles []string
+	logLevel, logFormat   string
 }
 
 func newServeCommand() *cobra.Command {
@@ -51,6 +51,7 @@ of a flag that can be repeated have commas between them.`,
 	addStoreFlags(flags, &o.Data, &o.Postgres)
 	flags.BoolVar(&o.RebuildStore, "rebuild-store", false, "fill a new store from the journals, if the folder's own is lost; its tokens are not restored")
 	flags.StringArrayVar(&o.ruleFiles, "rules", nil, "run the network in this `file`, under its epn.name; can be repeated")
+	flags.StringArrayVar(&o.tableFiles, "table", nil, "fill a table from CSV or JSON, as `[NETWORK/]NAME=FILE`; can be repeated")
 	flags.StringVar(&o.Token, "token", "", "an admin's `token`; as a variable it is not shown in the list of processes")
 	flags.StringVar(&o.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
 	flags.StringVar(&o.TLSKey, "tls-key", "", "the PEM `file` of the certificate's key")
@@ -81,6 +82,9 @@ func serve(cmd *cobra.Command, o *serveOptions) (err error) {
 	if o.Log, err = newLogger(cmd.ErrOrStderr(), o.logLevel, o.logFormat); err != nil {
 		return usageError(err)
 	}
+	if o.Tables, err = tablePaths(o.tableFiles); err != nil {
+		return usageError(err)
+	}
 	if o.Rules, err = readNetworks(cmd, o.ruleFiles); err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func serve(cmd *cobra.Command, o *serveOptions) (err error) {
 	defer stop()
 	// A second signal ends the process at once, which loses nothing.
 	context.AfterFunc(ctx, stop)
-	return serverError(server.Run(ctx, o.Config))
+	return tableError(cmd, serverError(server.Run(ctx, o.Config)))
 }
 
 func serverError(err error) error {

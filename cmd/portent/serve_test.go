@@ -38,7 +38,7 @@ func TestDurationsAndSizes(t *testing.T) {
 }
 
 func TestTheManualListsEveryFlagOfServe(t *testing.T) {
-	manual := readFile(t, "../../docs/server.md")
+	manual := readFile(t, "../../docs/server.md") + readFile(t, "../../docs/tables.md")
 	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
 		if !regexp.MustCompile("`--" + flag.Name + "[ `]").MatchString(manual) {
 			t.Errorf("docs/server.md lacks --%s", flag.Name)
@@ -51,7 +51,13 @@ func TestTheWalkThrough(t *testing.T) {
 	if _, err := exec.LookPath("curl"); runtime.GOOS == "windows" || err != nil && os.Getenv("CI") == "" {
 		t.Skip("the walk-through needs a POSIX shell and curl")
 	}
-	const path, shownAddress = "../../docs/server.md", "localhost:8080"
+	walkThrough(t, "../../docs/server.md", `{"events":[{"Name":"Unpaid"`)
+	walkThrough(t, "../../docs/tables.md", `"Name":"BlockedPayment"`)
+}
+
+func walkThrough(t *testing.T, path, alert string) {
+	t.Helper()
+	const shownAddress = "localhost:8080"
 	shown, dir := readFile(t, path), t.TempDir()
 	var address string
 	printed := fenced.ReplaceAllStringFunc(shown, func(block string) string {
@@ -60,7 +66,7 @@ func TestTheWalkThrough(t *testing.T) {
 		switch {
 		case kind == "sh" && address == "":
 			address = startServe(t, dir, strings.Fields(text)[1:])
-		case kind == "json" && file != "":
+		case (kind == "json" || kind == "csv") && file != "":
 			writeFile(t, dir+"/"+file, text)
 		case kind == "console":
 			var session strings.Builder
@@ -82,7 +88,7 @@ func TestTheWalkThrough(t *testing.T) {
 	} else if diff := cmp.Diff(strings.Split(shown, "\n"), strings.Split(printed, "\n")); diff != "" {
 		t.Errorf("-shown +printed:\n%s", diff)
 	}
-	if !strings.Contains(printed, `{"events":[{"Name":"Unpaid"`) {
+	if !strings.Contains(printed, alert) {
 		t.Error("the walk-through never got to its alert")
 	}
 }
