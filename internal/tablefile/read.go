@@ -34,6 +34,8 @@ const (
 	// maxFile is in bytes, after unpacking.
 	maxFile   = 256 << 20
 	maxFaults = 1000
+	// mostSerialDays is beyond any date of our time, as a spreadsheet counts it.
+	mostSerialDays = 100_000
 )
 
 // Result is a change that was read, with what its author should know.
@@ -76,10 +78,11 @@ func (e *FaultyError) Error() string {
 // reader gathers one change.
 type reader struct {
 	*table.Table
-	result  Result
-	faulty  FaultyError
-	decoder *codec.Decoder
-	bytes   int
+	result      Result
+	faulty      FaultyError
+	decoder     *codec.Decoder
+	bytes       int
+	doubtedDate bool
 }
 
 func newReader(t *table.Table) *reader {
@@ -118,6 +121,9 @@ func readFile(t *table.Table, file *os.File) (_ Result, err error) {
 	}
 	if len(text) > maxFile {
 		return Result{}, fmt.Errorf("it is larger than the limit of %d MiB", maxFile>>20)
+	}
+	if strings.EqualFold(filepath.Ext(file.Name()), ".json") {
+		return Read(t, text, JSON)
 	}
 	return Read(t, text, "")
 }
@@ -171,9 +177,12 @@ func (r *reader) finish(err error) (Result, error) {
 	return r.result, nil
 }
 
+// dateFormatHint is advice for events: a table's file takes no date format.
+var dateFormatHint = regexp.MustCompile(`[,;]? or give a date format$`)
+
 func (r *reader) fault(line int, err error) {
 	if r.faulty.Count++; len(r.faulty.Faults) < maxFaults {
-		r.faulty.Faults = append(r.faulty.Faults, Fault{line, err.Error()})
+		r.faulty.Faults = append(r.faulty.Faults, Fault{line, dateFormatHint.ReplaceAllString(err.Error(), "")})
 	}
 }
 
@@ -206,6 +215,10 @@ func (r *reader) value(column *event.Attribute, text, format string) (v event.Va
 		v, err = r.decoder.Value(column, []byte(text))
 	} else {
 		v, err = r.decoder.Cell(column, text)
+	}
+	if err == nil && v.Is(event.Date) && 0 < v.Int() && v.Int() < mostSerialDays && !r.doubtedDate {
+		r.doubtedDate = true
+		r.warnf("%s has a small number, which is read as milliseconds since 1970; if it counts a spreadsheet's days, save it as 2026-03-01", column.Name)
 	}
 	return v.Clone(), err
 }

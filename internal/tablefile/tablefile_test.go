@@ -78,7 +78,11 @@ func TestEveryBadLineIsNamed(t *testing.T) {
 		" \n":                              errEmpty.Error(), ",,\n": errEmpty.Error(),
 		"PK\x03\x04": "it is a zip archive or a spreadsheet; save it as CSV",
 	})
-	checkReads(t, secrets, map[string]string{"ann,12x4,,": "line 1: pin: the value is not a number"})
+	checkReads(t, secrets, map[string]string{
+		"ann,12x4,,":        "line 1: pin: the value is not a number",
+		"ann,1,01/02/2026,": `line 1: since: "01/02/2026" could have its day or its month first; write it as 2026-03-01`,
+		"ann,1,46082,":      "[[ann 1 46082 null]]; since has a small number, which is read as milliseconds since 1970; if it counts a spreadsheet's days, save it as 2026-03-01",
+	})
 }
 
 func TestAnExportReadsBackAndRunsNoFormula(t *testing.T) {
