@@ -103,24 +103,19 @@ func (in *intake) release(to int64) {
 }
 
 func (in *intake) makeReady(e *event.Event, now int64, arrival uint64) {
+	e.Set(event.DetectionSlot, event.DateValue(now))
 	in.numbered++
-	in.ready = append(in.ready, step{event: e, id: receive(e, in.network, now, arrival), time: now, input: in.numbered})
+	position := id{Hi: arrival} // for a tracer alone, unless Lo is set
+	if givenID(e) == "" {
+		position = id{Hi: uint64(now), Lo: arrival}
+		if in.network.ReadsEventID {
+			nameInput(e, in.network, position)
+		}
+	}
+	in.ready = append(in.ready, step{event: e, id: position, time: now, input: in.numbered})
 	if in.understudy != nil {
 		in.understudy.readings.makeReady(arrival)
 	}
-}
-
-// receive gives an input its DetectionTime, and returns its step's id.
-func receive(e *event.Event, network *model.Network, now int64, arrival uint64) id {
-	e.Set(event.DetectionSlot, event.DateValue(now))
-	if givenID(e) != "" {
-		return id{Hi: arrival} // for a tracer alone
-	}
-	position := id{Hi: uint64(now), Lo: arrival}
-	if network.ReadsEventID {
-		nameInput(e, network, position)
-	}
-	return position
 }
 
 type heldEvent struct {

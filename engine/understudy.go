@@ -155,7 +155,7 @@ func (u *understudy) precedes(own, real *firing) bool {
 // recast returns a step of the lead's as the rules would have met it, without an event if they would not.
 func (u *understudy) recast(s *step) step {
 	if s.depth == 0 {
-		return u.readings.next(s)
+		return u.readings.next(s, &u.own.intake)
 	}
 	if u.types[s.event.Type().Index] == nil {
 		return step{}

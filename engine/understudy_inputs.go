@@ -9,8 +9,7 @@ import (
 // readings carries inputs, as an understudy's version reads them, along the way that
 // they take through its lead's intake. The lead alone decides their times and their order.
 type readings struct {
-	network *model.Network
-	unit    *plan.Unit
+	unit *plan.Unit
 	// batch has those of the call in hand, of which before had arrived before it.
 	batch  []*event.Event
 	before uint64
@@ -27,7 +26,7 @@ type reading struct {
 
 // newReadings takes over those of the held events that it can. The others' text is gone.
 func newReadings(network *model.Network, unit *plan.Unit, lead *intake) readings {
-	r := readings{network: network, unit: unit, held: map[uint64]*event.Event{}}
+	r := readings{unit: unit, held: map[uint64]*event.Event{}}
 	for _, held := range lead.held {
 		if network.ReadsAlike(held.event.Type()) {
 			r.held[held.arrival] = retype(held.event, network)
@@ -64,8 +63,8 @@ func (r *readings) makeReady(arrival uint64) {
 	r.ready = append(r.ready, reading{r.claim(arrival), arrival})
 }
 
-// next returns the step that stands for the lead's next input.
-func (r *readings) next(real *step) step {
+// next returns the step that stands for the lead's next input, as the understudy's own intake makes it.
+func (r *readings) next(real *step, own *intake) step {
 	e, arrival := r.ready[0].event, r.ready[0].arrival
 	if r.ready = r.ready[1:]; e == nil {
 		return step{}
@@ -73,5 +72,7 @@ func (r *readings) next(real *step) step {
 	if _, timed := e.Time(); !timed {
 		e.Set(event.OccurrenceSlot, real.event.Given(event.OccurrenceSlot))
 	}
-	return step{event: e, id: receive(e, r.network, real.time, arrival), time: real.time, input: real.input}
+	own.ready, own.numbered = own.ready[:0], real.input-1
+	own.makeReady(e, real.time, arrival)
+	return own.ready[0]
 }

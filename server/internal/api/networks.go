@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -13,7 +14,11 @@ import (
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
-const maxComment = 1000
+const (
+	maxComment = 1000
+	// savePatience leaves time for an answer before the request's ends.
+	savePatience = RequestTimeout / 2
+)
 
 func getNetwork(w http.ResponseWriter, _ *call, n *live.Network) error {
 	rules := n.Rules()
@@ -75,8 +80,14 @@ func newSaving(c *call, version int) (*saving, error) {
 		c.complain("comment", "at most 1,000 bytes")
 	}
 	s := &saving{Change: live.Change{Author: c.actor(), Comment: comment, Base: &version, Fresh: c.flag("fresh")}, dryRun: c.flag("dryRun")}
+	if s.Cold, s.Patience = c.declined("warm"), savePatience; c.declined("wait") {
+		s.Patience = time.Nanosecond
+	}
 	return s, cmp.Or(c.err, checkConditions(c, version))
 }
+
+// declined reads a flag that is true unless it is given as false.
+func (c *call) declined(name string) bool { return c.query.Has(name) && !c.flag(name) }
 
 func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 	var saved live.Saved
@@ -97,7 +108,9 @@ func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 	}
 	s.warnings = append(s.warnings, web.Findings(aboutAdapters)...)
 	status := http.StatusOK
-	if !s.dryRun {
+	if saved.Pending {
+		status = http.StatusAccepted
+	} else if !s.dryRun {
 		if w.Header().Set("ETag", etag(saved.Version)); saved.Created {
 			status = http.StatusCreated
 		}
@@ -106,11 +119,12 @@ func (a *API) save(w http.ResponseWriter, c *call, s *saving) error {
 		Name     string        `json:"name"`
 		Version  int           `json:"version"`
 		DryRun   bool          `json:"dryRun,omitempty"`
+		Pending  bool          `json:"pending,omitempty"`
 		Warnings []web.Finding `json:"warnings"`
 		Rules    []live.Effect `json:"rules"`
 		ResetAll string        `json:"resetAll,omitempty"`
 		Released int           `json:"released,omitempty"`
-	}{c.network(), saved.Version, s.dryRun, s.warnings, orEmpty(saved.Rules), saved.ResetAll, saved.Released})
+	}{c.network(), saved.Version, s.dryRun, saved.Pending, s.warnings, orEmpty(saved.Rules), saved.ResetAll, saved.Released})
 }
 
 func (a *API) adapterWarnings(c *call, source []byte) []epn.Problem {
@@ -174,4 +188,4 @@ func stop(w http.ResponseWriter, c *call, n *live.Network) error {
 }
 
 // saveParameters are those of the routes that make a version.
-var saveParameters = []string{"dryRun", "comment", "fresh"}
+var saveParameters = []string{"dryRun", "comment", "fresh", "warm", "wait"}

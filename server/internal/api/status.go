@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/portent-cep/portent/server/internal/bridge"
@@ -51,6 +52,34 @@ type status struct {
 	Faults    []fault          `json:"faults"`
 	Adapters  []bridge.Adapter `json:"adapters"`
 	Storage   storage          `json:"storage"`
+	CatchUp   *catchUp         `json:"catchUp,omitempty"`
+}
+
+type catchUp struct {
+	Version int    `json:"version"`
+	Author  string `json:"author"`
+	// State is "running", "saved" or "failed".
+	State    string        `json:"state"`
+	Progress float64       `json:"progress"`
+	Time     *moment       `json:"time,omitempty"`
+	Rules    []live.Effect `json:"rules,omitempty"`
+	Failure  string        `json:"failure,omitempty"`
+}
+
+func showCatchUp(c *live.CatchUp) *catchUp {
+	if c == nil {
+		return nil
+	}
+	shown := &catchUp{Version: c.Version, Author: c.Author, State: "running", Progress: c.Progress}
+	if !c.Clock.IsZero() {
+		shown.Time = new(moment(c.Clock))
+	}
+	if c.Saved != nil {
+		shown.State, shown.Rules = "saved", c.Saved.Rules
+	} else if c.Failed != nil {
+		shown.State, shown.Failure = "failed", cmp.Or(web.ProblemOf(c.Failed), web.Internal()).Detail
+	}
+	return shown
 }
 
 type ruleStatus struct {
@@ -92,6 +121,7 @@ func (a *API) getStatus(w http.ResponseWriter, c *call, n *live.Network) error {
 		summary: summarise(n.Name(), s), Accepted: s.Accepted, Refused: s.Refused, Late: s.Late,
 		Held: s.Engine.Held, Keys: s.Engine.Keys, Defaulted: s.Defaulted, Unknown: s.Unknown,
 		Rules: []ruleStatus{}, Faults: []fault{}, Adapters: orEmpty(a.config.Adapters(c.Context(), n)),
+		CatchUp: showCatchUp(s.CatchUp),
 		Storage: storage{
 			s.Queued, s.Unstored, s.Position, s.Snapshot, s.JournalBytes,
 			errorText(s.JournalError), errorText(s.StoreError), errorText(s.SnapshotError),

@@ -140,24 +140,18 @@ type ruleChange struct {
 
 // compareRules goes by meaning, so a rule changes with the contexts and types that it uses.
 func compareRules(before, after []*model.Rule) []ruleChange {
-	changes, old := []ruleChange{}, map[string]*model.Rule{}
-	for _, r := range before {
-		old[r.Name] = r
-	}
-	for _, r := range after {
-		change := "unchanged"
-		if was := old[r.Name]; was == nil {
+	changes := []ruleChange{}
+	for _, s := range model.Successions(before, after) {
+		change := "changed"
+		switch {
+		case s.Before == nil:
 			change = "added"
-		} else if was.Meaning != r.Meaning {
-			change = "changed"
+		case s.After == nil:
+			change = "removed"
+		case s.Unchanged():
+			change = "unchanged"
 		}
-		changes = append(changes, ruleChange{r.Name, change})
-		delete(old, r.Name)
-	}
-	for _, r := range before {
-		if old[r.Name] != nil {
-			changes = append(changes, ruleChange{r.Name, "removed"})
-		}
+		changes = append(changes, ruleChange{s.Name(), change})
 	}
 	return changes
 }

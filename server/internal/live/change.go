@@ -22,6 +22,10 @@ type Change struct {
 	Base *int
 	// Fresh drops the state of every rule.
 	Fresh bool
+	// Cold starts the new and changed rules empty. Otherwise they are caught up from the journal.
+	Cold bool
+	// Patience, unless it is 0, bounds the wait for a catch-up, which then goes on without its caller.
+	Patience time.Duration
 	// FromFile marks rules that the server's operator gave. They make no version if
 	// they are those that last came from a file, so that a restart does not undo an edit.
 	FromFile bool
@@ -32,7 +36,9 @@ type Saved struct {
 	Version int
 	// Created is set for a network's first version, and Skipped if the change made none.
 	Created, Skipped bool
-	Warnings         []epn.Problem
+	// Pending is set if the rules are still being caught up. Nothing is saved yet, and Status tells what comes of it.
+	Pending  bool
+	Warnings []epn.Problem
 	// Rules lists the new version's rules in order, and then those that it removes.
 	Rules []Effect
 	// ResetAll is why every rule loses its state, if they all must.
@@ -48,6 +54,8 @@ type Effect struct {
 	Fate string `json:"fate"`
 	// Windows counts those that the rule had open before the change.
 	Windows int `json:"windows"`
+	// CaughtUp is set for a rule that a warm save adds or resets.
+	CaughtUp *Coverage `json:"caughtUp,omitempty"`
 }
 
 // The fates of a rule.
@@ -68,19 +76,20 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 		return nil
 	}
 	if p == nil {
-		network, err := load(e.body, m.kinds)
+		network, err := load(e.source(), m.kinds)
 		if err != nil {
 			return fmt.Errorf("%w: version %d %w", errInterrupted, m.Version+1, err)
 		}
 		p = &preparation{network: network}
 	}
-	next := &Rules{Version: m.Version + 1, Source: bytes.Clone(e.body), Network: p.network, FromFile: e.FromFile}
-	out.saved = foresee(m.rules, next, m.stats(), e.Fresh, m.engine != nil)
-	if err := m.windDown(out.saved.Released > 0); err != nil {
+	next := &Rules{Version: m.Version + 1, Source: bytes.Clone(e.source()), Network: p.network, FromFile: e.FromFile}
+	var err error
+	if out.saved, err = m.makeWay(next, e.Fresh); err != nil {
 		return err
 	}
-	if m.engine == nil {
-		out.saved = foresee(m.rules, next, engine.Stats{}, e.Fresh, false)
+	if out.saved.ResetAll == "" && m.engine != nil {
+		out.saved.cover(e.CaughtUp)
+		m.Run.noteTypes(m.rules.Model(), next.Model(), m.clock())
 	}
 	m.adopt(next)
 	out.results.Versions = []store.Version{{
@@ -91,9 +100,18 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 	if m.engine == nil || out.saved.ResetAll != "" {
 		return m.startAfresh()
 	}
-	var err error
-	m.engine, err = m.engine.Change(next.Network, m.options(next), m.emit)
+	m.engine, err = m.engine.ChangeWarm(next.Network, e.states(), m.options(next), m.emit)
 	return err
+}
+
+// makeWay winds the current rules down for the next, and says what the change will do.
+func (m *machine) makeWay(next *Rules, fresh bool) (Saved, error) {
+	saved := foresee(m.rules, next, m.stats(), fresh, m.engine != nil)
+	err := m.windDown(saved.Released > 0)
+	if m.engine == nil {
+		saved = foresee(m.rules, next, engine.Stats{}, fresh, false)
+	}
+	return saved, err
 }
 
 func (m *machine) adopt(next *Rules) {
@@ -137,53 +155,50 @@ func foresee(current, next *Rules, stats engine.Stats, fresh, running bool) Save
 	saved := Saved{Version: next.Version, Created: current == nil}
 	var old []*model.Rule
 	if current != nil {
-		old = current.Model().Rules
-		switch {
-		case !running:
-			saved.ResetAll = "the network is not running"
-		case fresh:
-			saved.ResetAll = "a fresh start was asked for"
-		case current.OnEventClock() != next.OnEventClock():
-			saved.ResetAll = "the clock changes"
-		}
-		if saved.ResetAll != "" || !readsAlike(current.Model(), next.Model()) {
+		old, saved.ResetAll = current.Model().Rules, resetsAll(current, next, fresh, running)
+		readsOtherwise := func(t *event.Type) bool { return !next.Model().ReadsAlike(t) }
+		if saved.ResetAll != "" || slices.ContainsFunc(current.Model().Types.Types, readsOtherwise) {
 			saved.Released = stats.Held
 		}
 	}
-	windows, meanings := map[string]int{}, map[string][32]byte{}
+	windows := map[string]int{}
 	for _, r := range stats.Rules {
 		windows[r.Name] = r.Windows
 	}
-	for _, r := range old {
-		meanings[r.Name] = r.Meaning
-	}
-	for _, r := range next.Model().Rules {
+	for _, s := range model.Successions(old, next.Model().Rules) {
 		fate := Reset
-		if meaning, existed := meanings[r.Name]; !existed {
+		switch {
+		case s.Before == nil:
 			fate = Added
-		} else if meaning == r.Meaning && saved.ResetAll == "" {
+		case s.After == nil:
+			fate = Removed
+		case s.Unchanged() && saved.ResetAll == "":
 			fate = Kept
 		}
-		saved.Rules = append(saved.Rules, Effect{r.Name, fate, windows[r.Name]})
-		delete(meanings, r.Name)
-	}
-	for _, r := range old {
-		if _, left := meanings[r.Name]; left {
-			saved.Rules = append(saved.Rules, Effect{r.Name, Removed, windows[r.Name]})
-		}
+		saved.Rules = append(saved.Rules, Effect{Rule: s.Name(), Fate: fate, Windows: windows[s.Name()]})
 	}
 	return saved
 }
 
-// readsAlike reports whether any event of one network would have been read in the same way by the next.
-func readsAlike(current, next *model.Network) bool {
-	alike := func(a, b event.Attribute) bool {
-		return a.Name == b.Name && a.Kind == b.Kind && a.Dimension == b.Dimension && slices.Equal(a.Path, b.Path)
+// resetsAll says why every rule must lose its state, if they must.
+func resetsAll(current, next *Rules, fresh, running bool) string {
+	switch {
+	case !running:
+		return "the network is not running"
+	case fresh:
+		return "a fresh start was asked for"
+	case current.OnEventClock() != next.OnEventClock():
+		return "the clock changes"
 	}
-	return !slices.ContainsFunc(current.Types.Types, func(t *event.Type) bool {
-		successor := next.Types.Lookup(t.Name)
-		return successor == nil || !slices.EqualFunc(t.Attributes, successor.Attributes, alike)
-	})
+	return ""
+}
+
+func (s *Saved) cover(coverage map[string]Coverage) {
+	for i, effect := range s.Rules {
+		if c, found := coverage[effect.Rule]; found && effect.Fate != Kept {
+			s.Rules[i].CaughtUp = &c
+		}
+	}
 }
 
 // summary is for the audit trail.
@@ -198,6 +213,11 @@ func (s Saved) summary(comment string) string {
 		}
 		if names != nil {
 			parts = append(parts, fate+" "+strings.Join(names, ", "))
+		}
+	}
+	for _, effect := range s.Rules {
+		if text := effect.CaughtUp.describe(effect.Rule); text != "" {
+			parts = append(parts, text)
 		}
 	}
 	if comment != "" {

@@ -22,29 +22,34 @@ func TestAHalfMadeMatchOutlivesSavesThatKeepItsMeaning(t *testing.T) {
 		must(t, err)
 		saved, err := r.Save(t.Context(), "main", Change{Source: respaced, Author: "bob", Comment: "tidy up"})
 		must(t, err)
-		equal(t, "effects", saved.Rules, []Effect{{"AThenB", Kept, 1}, {"Count", Kept, 1}})
-		equal(t, "effects", r.save(eventClock, echoC, nthA(4), aThenB).Rules, []Effect{{"Echo", Added, 0}, {"Count", Reset, 1}, {"AThenB", Kept, 1}})
+		equal(t, "effects", saved.Rules, []Effect{{"AThenB", Kept, 1, nil}, {"Count", Kept, 1, nil}})
+		equal(t, "effects", r.save(eventClock, echoC, nthA(4), aThenB).Rules, []Effect{
+			{"Echo", Added, 0, &Coverage{Covers: true}}, {"Count", Reset, 1, covering(1)}, {"AThenB", Kept, 1, nil},
+		})
 
 		r.crash()
 		r.open()
 		r.post("B@2 a")
 		r.expect("2 A then B for a")
 		equal(t, "the audit trail", r.audit(), []string{
-			"ann save: version 1; added AThenB, Count", "bob save: version 2; tidy up", "ann save: version 3; added Echo; reset Count",
+			"ann save: version 1; added AThenB, Count", "bob save: version 2; tidy up",
+			"ann save: version 3; added Echo; reset Count; Count caught up from " + date(1) + ", which covers its windows",
 		})
 	})
 }
 
-func TestAnEditedRuleStartsAfreshAndAPreviewSaysSo(t *testing.T) {
+func TestARuleEditedColdStartsAfreshAndAPreviewSaysSo(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.start(eventClock, nthA(3), noB)
 		r.post("A@1 a", "A@1 b")
-		preview, err := r.Preview("main", Change{Source: sketch(eventClock, nthA(2))})
+		cold := Change{Source: sketch(eventClock, nthA(2)), Cold: true}
+		preview, err := r.Preview("main", cold)
 		must(t, err)
-		equal(t, "effects", preview.Rules, []Effect{{"Count", Reset, 1}, {"NoB", Removed, 2}})
+		equal(t, "effects", preview.Rules, []Effect{{"Count", Reset, 1, nil}, {"NoB", Removed, 2, nil}})
 		equal(t, "entries", r.main().Status().Position, 2)
 
-		saved := r.save(eventClock, nthA(2))
+		saved, err := r.Save(t.Context(), "main", cold)
+		must(t, err)
 		equal(t, "the save", []any{saved.Version, saved.Rules}, []any{preview.Version, preview.Rules})
 		r.post("A@2 a")
 		r.expect()
@@ -107,7 +112,7 @@ func TestSomeSavesResetEveryRule(t *testing.T) {
 			r.post("A@1 a")
 			saved, err := r.Save(t.Context(), "main", change)
 			must(t, err)
-			equal(t, "the save", []any{saved.ResetAll, saved.Rules}, []any{reason, []Effect{{"AThenB", Reset, 1}}})
+			equal(t, "the save", []any{saved.ResetAll, saved.Rules}, []any{reason, []Effect{{"AThenB", Reset, 1, nil}}})
 			r.post("B@2 a")
 			r.expect()
 		})

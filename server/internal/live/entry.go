@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/warm"
 	"github.com/portent-cep/portent/server/internal/journal"
 )
 
@@ -30,6 +31,9 @@ type entry struct {
 	Base     *int   `json:"base,omitempty"`
 	Fresh    bool   `json:"fresh,omitempty"`
 	FromFile bool   `json:"fromFile,omitempty"`
+	// A warm save has the coverage of each new or changed rule, and their state as the last States bytes of its body.
+	CaughtUp map[string]Coverage `json:"caughtUp,omitempty"`
+	States   int                 `json:"states,omitempty"`
 
 	position uint64
 	body     []byte
@@ -61,12 +65,19 @@ func (in input) options() source.Options {
 	return source.Options{Format: in.Format, EventType: in.EventType, Columns: in.Columns, DateFormat: in.DateFormat}
 }
 
+func (e *entry) source() []byte { return e.body[:len(e.body)-e.States] }
+
+func (e *entry) states() warm.States { return e.body[len(e.body)-e.States:] }
+
 func (e *entry) encode() journal.Entry { return journal.Entry{Head: mustJSON(e), Body: e.body} }
 
 func decodeEntry(stored journal.Entry) (*entry, error) {
 	e := &entry{position: stored.Position, body: stored.Body}
 	if err := json.Unmarshal(stored.Head, e); err != nil {
 		return nil, fmt.Errorf("entry %d of the journal: %w", stored.Position, err)
+	}
+	if e.States < 0 || e.States > len(e.body) {
+		return nil, fmt.Errorf("entry %d of the journal is shorter than its head says", stored.Position)
 	}
 	switch e.Kind {
 	case kindEvents, kindClock, kindTick, kindRules, kindTable, kindStop, kindStart:

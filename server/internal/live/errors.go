@@ -33,6 +33,10 @@ var (
 	ErrReplaying = fmt.Errorf("the server is already replaying %d journals; try again when one is done", maxShadows)
 	// ErrNoHistory means that the journal's start is pruned and every snapshot is damaged.
 	ErrNoHistory = errors.New("no good snapshot is left from which to replay the journal")
+	// ErrCatchingUp refuses a warm save whose patience ended while another was under way.
+	ErrCatchingUp = errors.New("another save is still catching its rules up; wait for it, or overrule it with warm=false")
+	// ErrRestarted ends a warm save, which would otherwise undo a stop or hide a failure.
+	ErrRestarted = errors.New("the network was stopped or failed while the rules were catching up, so nothing was saved; save them again")
 	// ErrCursorAhead is the error for a cursor that the network has not given out.
 	ErrCursorAhead = errors.New("the cursor is ahead of the network's last derived event")
 )
@@ -47,4 +51,11 @@ type ConflictError struct{ Base, Current int }
 
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("the change is based on version %d, but the network is at version %d", e.Base, e.Current)
+}
+
+// CatchUpError refuses a warm save whose rules could not be caught up.
+type CatchUpError struct{ Cause string }
+
+func (e *CatchUpError) Error() string {
+	return "the rules could not be caught up, so nothing was saved: " + e.Cause + "; warm=false starts them empty"
 }

@@ -90,7 +90,7 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 	} else {
 		defer m.release(p.body)
 		b := &batch{Body: p.body}
-		if err := m.run(b, &out.receipt); err != nil {
+		if err := m.run(e, b, &out.receipt); err != nil {
 			return err
 		}
 		problems = b.finish(&out.receipt)
@@ -123,7 +123,7 @@ func (m *machine) release(body *source.Body) {
 }
 
 // run gives the engine those of a batch's events that are not far ahead.
-func (m *machine) run(b *batch, receipt *Receipt) error {
+func (m *machine) run(e *entry, b *batch, receipt *Receipt) error {
 	events, origins := make([]*epn.Event, 0, len(b.Events)), make([]int32, 0, len(b.Events))
 	for i := range b.Events {
 		at, timed := b.Events[i].Time()
@@ -141,6 +141,9 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 			m.notice(m.At)
 		}
 		events, origins = append(events, (*epn.Event)(&b.Events[i])), append(origins, int32(i))
+	}
+	if m.onBatch != nil {
+		defer m.onBatch(e, b.Body, origins)()
 	}
 	m.Inputs += uint64(len(events))
 	if receipt.Accepted = len(events); !m.rules.OnEventClock() {
@@ -160,6 +163,9 @@ func (m *machine) run(b *batch, receipt *Receipt) error {
 
 // notice moves the stream's clock on.
 func (m *machine) notice(at int64) {
+	if !m.Latest.Set && m.rules.OnEventClock() {
+		m.Run.Since = mark{true, at}
+	}
 	if !m.Latest.Set || at > m.Latest.Time {
 		m.Latest = mark{true, at}
 	}

@@ -26,6 +26,8 @@ type machine struct {
 	emit    engine.Emit
 	// retire, if set, takes a batch that the engine has done with.
 	retire func(*source.Body)
+	// onBatch, if set, sees which of a batch's events the engine is about to take.
+	onBatch func(e *entry, body *source.Body, taken []int32) (done func())
 
 	rules *Rules
 	// engine is nil while the network is stopped or has failed.
@@ -47,6 +49,7 @@ type state struct {
 	Latest mark `json:"latest,omitzero"`
 	// Clock is the engine's, if there is one and it has seen a time.
 	Clock mark `json:"clock,omitzero"`
+	Run   run  `json:"run,omitzero"`
 	// Inputs counts the events that engines have been given, and Derived those that they have derived.
 	Inputs  uint64 `json:"inputs"`
 	Derived int64  `json:"derived"`
@@ -168,6 +171,9 @@ func (m *machine) startAfresh() error {
 	options := m.options(m.rules)
 	options.Position = m.Inputs
 	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, options), false, "", mark{}
+	if m.Run = (run{Entry: m.Position}); !m.rules.OnEventClock() {
+		m.Run.Since = mark{true, m.At}
+	}
 	m.lendTables()
 	return m.keepUp()
 }

@@ -37,6 +37,7 @@ type Network struct {
 	ticker      ticker
 	checkpoints checkpoints
 	shadows     shadows
+	editing     editing
 	counts      counts
 
 	// closing ends intake and background work. abandoned ends the waiting for the store.
@@ -71,6 +72,7 @@ func open(ctx context.Context, config *Config, files *folder.Network, changed fu
 	n.closing, n.stop = context.WithCancel(context.Background())
 	n.abandoned, n.abandon = context.WithCancel(context.Background())
 	n.queue, n.feed, n.ticker.wake, n.checkpoints.wake = newQueue(), newFeed(stored), make(chan struct{}, 1), make(chan struct{}, 1)
+	n.editing.turn = make(chan struct{}, 1)
 	n.storing.Go(n.keepStoring)
 
 	keepGoing := context.AfterFunc(ctx, n.abandon)

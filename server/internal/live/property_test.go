@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 	"time"
 )
@@ -18,7 +19,12 @@ type history struct {
 	now int
 	// answers has what each call returned, and keys those of the batches that were applied.
 	answers, keys []string
+	// cold is set where the journal is pruned, since what a warm save gives depends on the history that is left.
+	cold bool
 }
+
+// catchUpPoint matches what depends on where the snapshots are.
+var catchUpPoint = regexp.MustCompile(`from(":"| )[^Z]*Z`)
 
 func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
 
@@ -50,8 +56,9 @@ func (h *history) change(clock string) {
 	if len(h.answers) > 0 && h.random.IntN(4) == 0 {
 		c.Base = new(h.random.IntN(4))
 	}
+	c.Cold = h.cold
 	saved, err := h.Save(h.t.Context(), "main", c)
-	h.answers = append(h.answers, fmt.Sprint(saved.Version, saved.Rules, saved.ResetAll, err))
+	h.answers = append(h.answers, fmt.Sprint(saved.Version, catchUpPoint.ReplaceAllString(string(mustJSON(saved.Rules)), ""), saved.ResetAll, err))
 }
 
 func (h *history) step(clock string) {
@@ -102,7 +109,7 @@ func TestCrashesAndSnapshotsChangeNoResult(t *testing.T) {
 				h, fate := &history{rig: r, random: rand.New(rand.NewPCG(seed, 1))}, rand.New(rand.NewPCG(seed, 2))
 				r.listen(nil)
 				r.config.SegmentSize, r.config.Limits.HeldEvents = 4<<10, pick(h.random, 0, 10)
-				if disturbed {
+				if h.cold = seed%2 == 0; disturbed && h.cold {
 					r.config.Journal.Bytes = 1
 				}
 				r.open()
@@ -115,6 +122,9 @@ func TestCrashesAndSnapshotsChangeNoResult(t *testing.T) {
 				}
 				r.logged(0, "cannot ")
 				answers, stored = h.answers, r.results(h.keys...)
+				for i, act := range stored.Trail {
+					stored.Trail[i] = catchUpPoint.ReplaceAllString(act, "")
+				}
 			})
 			return answers, stored
 		}

@@ -44,6 +44,8 @@ func (q *queue) close() {
 type request struct {
 	*entry
 	prepared *preparation
+	// complete, if set, finishes the entry once all before it are in the journal. Nothing is appended meanwhile.
+	complete func() error
 	arrived  time.Time
 	// done is closed once outcome is set.
 	done    chan struct{}
@@ -99,42 +101,75 @@ func (n *Network) finish(r *request, out *outcome) {
 		n.claims.release(r.Key)
 	}
 	// A request may be remembered for its key, but need not keep its events alive.
-	r.outcome, r.prepared, r.body = out, nil, nil
+	r.outcome, r.prepared, r.complete, r.body = out, nil, nil, nil
 	close(r.done)
+}
+
+// committer appends requests to the journal.
+type committer struct {
+	*Network
+	// at is the time of the last entry.
+	at      int64
+	probing *time.Timer
+	entries []journal.Entry
 }
 
 func (n *Network) keepCommitting(at int64) {
 	defer close(n.queue.groups)
-	probe := time.AfterFunc(probeAfter, n.probe)
-	probe.Stop()
-	defer probe.Stop()
-	var entries []journal.Entry
+	c := &committer{Network: n, at: at, probing: time.AfterFunc(probeAfter, n.probe)}
+	c.probing.Stop()
+	defer c.probing.Stop()
 	for first := range n.queue.requests {
 		group := n.queue.gather(first)
-		for _, r := range group {
-			at = max(at, r.arrived.UnixMilli())
-			r.At = at
-			entries = append(entries, r.encode())
+		if last := len(group) - 1; last > 0 && group[last].complete != nil {
+			c.append(group[:last])
+			group = group[last:]
 		}
-		n.counts.writing.Store(first)
-		began := time.Now()
-		err := n.journal.Append(entries)
-		n.noteWrite(JournalWork, began, err)
-		n.counts.writing.Store(nil)
-		if probe.Stop(); err != nil {
-			probe.Reset(probeAfter)
-		}
-		for i, r := range group {
-			if r.position = entries[i].Position; err != nil {
-				n.counts.queued.Add(-1)
-				n.refuse(r, writeFailure(err))
-			}
-		}
-		clear(entries)
-		if entries = entries[:0]; err == nil {
-			n.queue.groups <- group
-		}
+		c.append(group)
 	}
+}
+
+func (c *committer) append(group []*request) {
+	for _, r := range group {
+		c.at = max(c.at, r.arrived.UnixMilli())
+		r.At = c.at
+	}
+	c.counts.writing.Store(group[0])
+	var err error
+	if complete := group[0].complete; complete != nil {
+		err = complete()
+	}
+	if err == nil {
+		err = c.write(group)
+	}
+	c.counts.writing.Store(nil)
+	if err == nil {
+		c.queue.groups <- group
+		return
+	}
+	for _, r := range group {
+		c.counts.queued.Add(-1)
+		c.refuse(r, err)
+	}
+}
+
+func (c *committer) write(group []*request) error {
+	for _, r := range group {
+		c.entries = append(c.entries, r.encode())
+	}
+	began := time.Now()
+	err := c.journal.Append(c.entries)
+	c.noteWrite(JournalWork, began, err)
+	for i, r := range group {
+		r.position = c.entries[i].Position
+	}
+	clear(c.entries)
+	c.entries = c.entries[:0]
+	if c.probing.Stop(); err != nil {
+		c.probing.Reset(probeAfter)
+		return writeFailure(err)
+	}
+	return nil
 }
 
 // probe tries a failed journal again, with a tick that is void. A server that is
@@ -148,9 +183,10 @@ func writeFailure(cause error) error {
 	return fmt.Errorf("%w: %w", ErrNotWritten, cause)
 }
 
+// gather ends a group with a request that is yet to be completed.
 func (q *queue) gather(first *request) []*request {
 	group := []*request{first}
-	for size := len(first.body); size < groupBytes && len(q.requests) > 0; {
+	for size := len(first.body); size < groupBytes && len(q.requests) > 0 && group[len(group)-1].complete == nil; {
 		r := <-q.requests
 		group, size = append(group, r), size+len(r.body)
 	}

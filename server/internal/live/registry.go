@@ -48,6 +48,8 @@ type Config struct {
 	// SnapshotBytes is the least growth of a journal that leads to a snapshot: 256 MiB.
 	SnapshotBytes int64
 	SegmentSize   int64
+	// CatchUpBytes is about how much of the journal a rule with no time bound is caught up over: 1 GiB.
+	CatchUpBytes int64
 	// RebuildStore allows an empty store to begin later than a journal once did.
 	RebuildStore bool
 
@@ -87,6 +89,7 @@ type Registry struct {
 // Open recovers every network of the data folder. If one cannot be, it starts none.
 func Open(ctx context.Context, config Config) (*Registry, error) {
 	config.SnapshotBytes = cmp.Or(config.SnapshotBytes, 256<<20)
+	config.CatchUpBytes = cmp.Or(config.CatchUpBytes, 1<<30)
 	config.shadowRoom = make(chan struct{}, maxShadows)
 	r := &Registry{config: config, networks: map[string]*Network{}}
 	if err := config.Store.Claim(ctx, config.Folder.ID); err != nil {

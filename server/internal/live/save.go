@@ -9,7 +9,8 @@ import (
 	"github.com/portent-cep/portent/epn"
 )
 
-// Save makes a new version of a network, or its first. Rules whose meaning is unchanged keep their open windows.
+// Save makes a new version of a network, or its first. Rules whose meaning is unchanged keep their open
+// windows, and the others are caught up from the journal unless the change says otherwise.
 func (r *Registry) Save(ctx context.Context, name string, c Change) (Saved, error) {
 	network, warnings, err := r.check(name, c)
 	if err != nil {
@@ -30,15 +31,11 @@ func (r *Registry) Save(ctx context.Context, name string, c Change) (Saved, erro
 	if v := n.view.Load(); c.FromFile && v.lastFromFile(c.Source) {
 		return Saved{Version: v.Version, Skipped: true, Warnings: warnings}, nil
 	}
-	request := newRequest(c.entry())
-	request.prepared = &preparation{network: network}
-	out, err := n.submit(ctx, request)
+	saved, err := n.save(ctx, c, &Rules{Network: network})
 	if err != nil {
 		return Saved{}, err
 	}
-	saved := out.saved
 	saved.Warnings = warnings
-	n.log.Info("saved the rules", "version", saved.Version, "author", c.Author)
 	return saved, nil
 }
 
@@ -50,7 +47,8 @@ func (r *Registry) Preview(name string, c Change) (Saved, error) {
 	}
 	var status Status
 	next := &Rules{Version: 1, Network: network}
-	if n, err := r.Get(name); err == nil {
+	n, _ := r.Get(name)
+	if n != nil {
 		status = n.Status()
 		next.Version = status.Rules.Version + 1
 	}
@@ -58,6 +56,13 @@ func (r *Registry) Preview(name string, c Change) (Saved, error) {
 		return Saved{}, &ConflictError{*c.Base, next.Version - 1}
 	}
 	saved := foresee(status.Rules, next, status.Engine, c.Fresh, status.State == "running")
+	if n != nil && !c.Cold && saved.ResetAll == "" {
+		coverage, err := newEdit(n.view.Load(), next).foretell(n)
+		if err != nil {
+			return Saved{}, n.blame(err)
+		}
+		saved.cover(coverage)
+	}
 	saved.Warnings = warnings
 	return saved, nil
 }

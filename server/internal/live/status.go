@@ -41,6 +41,9 @@ type Status struct {
 	// Position is that of the last entry applied, and Snapshot that of the last snapshot.
 	Position, Snapshot uint64
 	JournalBytes       int64
+
+	// CatchUp is nil if no save has needed one.
+	CatchUp *CatchUp
 }
 
 // counts is the part of a Status that changes as the network works.
@@ -86,7 +89,7 @@ func (n *Network) Status() Status {
 	if first := cmp.Or(c.applying.Load(), c.writing.Load()); first != nil {
 		s.QueuedFor = time.Since(first.arrived)
 	}
-	s.UnstoredFor = n.feed.unstoredFor()
+	s.UnstoredFor, s.CatchUp = n.feed.unstoredFor(), n.editing.last.Load()
 	s.Snapshot, s.JournalBytes = n.checkpoints.position.Load(), n.journal.Size()
 	return s
 }

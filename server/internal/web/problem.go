@@ -61,6 +61,8 @@ var knownErrors = []struct {
 	{live.ErrTooMany, http.StatusConflict, "too-many-networks"},
 	{live.ErrKeyReused, http.StatusUnprocessableEntity, "key-reused"},
 	{live.ErrArrivalClock, http.StatusConflict, "arrival-clock"},
+	{live.ErrCatchingUp, http.StatusConflict, "conflict"},
+	{live.ErrRestarted, http.StatusConflict, "conflict"},
 	{live.ErrStopped, http.StatusConflict, "stopped"},
 	{live.ErrFailed, http.StatusServiceUnavailable, "failed"},
 	{live.ErrClosing, http.StatusServiceUnavailable, "closing"},
@@ -87,6 +89,9 @@ func ProblemOf(err error) *Problem {
 	}
 	if e, ok := errors.AsType[*live.ConflictError](err); ok {
 		return &Problem{http.StatusConflict, "conflict", e.Error(), map[string]any{"version": e.Current}}
+	}
+	if e, ok := errors.AsType[*live.CatchUpError](err); ok {
+		return Errorf(http.StatusUnprocessableEntity, "not-caught-up", "%v", e)
 	}
 	if e, ok := errors.AsType[*secret.MaskError](err); ok {
 		return Errorf(http.StatusUnprocessableEntity, "masked-secret", "%v", e)
