@@ -22,7 +22,7 @@ type Window struct {
 	timeAt, tagAt, stride int
 	ringAt                uint32
 	// usual is a number of rows that a queue is not expected to pass.
-	usual int
+	usual, maxRows int
 
 	state *mem.Ref
 	block []byte
@@ -87,9 +87,6 @@ func NewWindow(layout Layout, memory *mem.Arena) *Window {
 	if layout.Timed {
 		w.timeAt = w.claim(1)
 	}
-	if layout.Tagged {
-		w.tagAt = w.claim(1)
-	}
 	for _, c := range layout.Columns {
 		if w.columns = append(w.columns, column{c, w.claim(1)}); c.Accepts != nil {
 			w.claim(1)
@@ -101,6 +98,10 @@ func NewWindow(layout Layout, memory *mem.Arena) *Window {
 		w.rollers = append(w.rollers, rollerAt{roller, w.ringAt, sample})
 		w.ringAt += uint32(roller.Size())
 	}
+	w.maxRows = MaxBytes / wordSize / (w.stride + 1)
+	if layout.Tagged {
+		w.tagAt = w.claim(1)
+	}
 	w.stride = max(w.stride, 1)
 	return w
 }
@@ -111,8 +112,8 @@ func (w *Window) claim(words int) int {
 	return w.stride - words
 }
 
-// MaxRows is the most rows that a queue may be given.
-func (w *Window) MaxRows() int { return MaxBytes / (w.stride * wordSize) }
+// MaxRows is the most rows that a queue may be given. It is the same with tags and without.
+func (w *Window) MaxRows() int { return w.maxRows }
 
 // Open turns to a queue, which it makes if the state is zero. It updates the state when the queue moves.
 func (w *Window) Open(state *mem.Ref) {

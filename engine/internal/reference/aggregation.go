@@ -168,6 +168,9 @@ func (f formula) percentile(numbers []float64) float64 {
 	if math.IsInf(a, 0) || math.IsInf(b, 0) {
 		return a + b
 	}
+	if math.IsInf(b-a, 0) {
+		return float64(a*(1-fraction)) + float64(b*fraction)
+	}
 	return a + float64((b-a)*fraction)
 }
 
