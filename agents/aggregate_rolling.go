@@ -2,7 +2,6 @@ package agents
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/portent-cep/portent/agents/internal/summary"
@@ -31,6 +30,7 @@ type rollingAggregate struct {
 	// most is how many events a window holds, and limited is set if that is not by its Count.
 	most    int
 	limited bool
+	excess  string
 	// narrator is nil unless the rule is traced.
 	narrator *narrator
 
@@ -51,9 +51,9 @@ const operandShift, markShift = 1, 6
 
 func (l *aggregateLogic) newRolling(host agent.Host, reads []expression.Read) *rollingAggregate {
 	a := &rollingAggregate{aggregateLogic: l, Rolling: *l.rolling, host: host, certainties: -1, attributes: -1}
-	layout := summary.Layout{Timed: a.Duration > 0, Tagged: len(l.operands) > 1 || host.Trace != nil, Rows: a.Count}
-	if a.ExcludeCurrent && a.Count > 0 {
-		layout.Rows++
+	layout := summary.Layout{Timed: a.Duration > 0, Tagged: len(l.operands) > 1 || host.Trace != nil}
+	if a.Count > 0 {
+		layout.Rows = a.Count + 2 // with the one that enters, and one that waits to join
 	}
 	for i := range l.variables {
 		a.places = append(a.places, a.place(&l.variables[i], &layout))
@@ -67,10 +67,11 @@ func (l *aggregateLogic) newRolling(host agent.Host, reads []expression.Read) *r
 		a.attributes, layout.Columns = len(layout.Columns), append(layout.Columns, summary.Column{Accepts: func([]byte) bool { return true }})
 	}
 	a.window, a.samples = summary.NewWindow(layout, host.Memory), make([]summary.Sample, len(layout.Columns))
-	a.most = max(1, min(host.Limits.Waiting, a.window.MaxRows()/len(l.operands)-1))
+	a.most = max(1, min(host.Limits.Waiting, a.window.MaxRows()/len(l.operands)-2))
 	if a.limited = a.Count == 0 || a.Count > a.most; !a.limited {
 		a.most = a.Count
 	}
+	a.excess = fmt.Sprintf("a Rolling window holds at most %d events or %d MiB; the oldest leave early", a.most, summary.MaxBytes>>20)
 	if host.Trace != nil {
 		a.narrator = l.newNarrator(host, reads)
 	}
@@ -93,36 +94,42 @@ func (a *rollingAggregate) place(v *variable, layout *summary.Layout) place {
 	return place{column, len(layout.Results) - 1}
 }
 
+// Enter pushes before it pops, so that what the new rows need is fetched meanwhile.
 func (a *rollingAggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
-	w, room := a.window, a.most-1
+	w, room := a.window, a.most
 	w.Open(state)
 	if a.ExcludeCurrent {
 		w.Join()
 		room++
 	}
+	a.push(e, operands)
 	left := a.expire()
-	for ; w.Events() > room || w.Overfull(); left++ {
+	for ; w.Events() > room || w.Overfull() && w.Events() > 1; left++ {
 		if a.limited || w.Events() <= room {
-			a.host.Exceed(fmt.Sprintf("a Rolling window holds at most %d events or %d MiB; the oldest leave early", a.most, summary.MaxBytes>>20))
+			a.host.Exceed(a.excess)
 		}
 		w.Pop()
 	}
-	var tag uint64
 	if a.narrator != nil {
 		a.narrator.left(left)
-		tag = uint64(a.host.Trace.Mark()) << markShift
-	}
-	a.host.Env.Events[0] = e
-	for ; operands != 0; operands &= operands - 1 {
-		operand := bits.TrailingZeros32(operands)
-		a.measure(e, operand)
-		w.Push(a.host.Env.Now, tag|uint64(operand)<<operandShift, a.samples)
-		tag |= summary.Follows
 	}
 	if !a.ExcludeCurrent {
 		w.Join()
 	}
 	return true
+}
+
+func (a *rollingAggregate) push(e *event.Event, operands uint32) {
+	var tag uint64
+	if a.narrator != nil {
+		tag = uint64(a.narrator.Mark()) << markShift
+	}
+	a.host.Env.Events[0] = e
+	for operand := range each(operands) {
+		a.measure(e, operand)
+		a.window.Push(a.host.Env.Now, tag|uint64(operand)<<operandShift, a.samples)
+		tag |= summary.Follows
+	}
 }
 
 // expire lets the events go that are too old, and counts them.
@@ -232,46 +239,4 @@ func (a *rollingAggregate) open(state mem.Ref) {
 func (a *rollingAggregate) Drop(state mem.Ref) {
 	a.open(state)
 	a.window.Drop()
-}
-
-func (a *rollingAggregate) savedTags() uint64 {
-	if agent.Carrying(a.host.Trace) {
-		return 1<<64 - 1
-	}
-	return 1<<markShift - 1
-}
-
-func (a *rollingAggregate) Save(state mem.Ref, w *wire.Writer) {
-	a.open(state)
-	a.window.Save(w, a.savedTags())
-}
-
-func (a *rollingAggregate) Load(r *wire.Reader) mem.Ref {
-	a.open(0)
-	a.window.Load(r, a.savedTags())
-	for row := 0; row < a.window.Rows() && r.Require(a.operand(row) < len(a.operands)); row++ {
-		if a.attributes >= 0 {
-			operand, s := a.operand(row), a.window.Sample(row, a.attributes)
-			attributes := wire.Reader{Bytes: s.Bytes}
-			if r.Require(s.Given == (a.arrays>>operand&1 == 1)) && s.Given {
-				a.shapes[operand].load(&attributes)
-			}
-			r.Require(attributes.Err == nil)
-		}
-	}
-	return a.state
-}
-
-// Describe works on a copy, from which the old events can go.
-func (a *rollingAggregate) Describe(state mem.Ref) string {
-	var w wire.Writer
-	a.Save(state, &w)
-	a.Load(&wire.Reader{Bytes: w.Bytes})
-	defer a.window.Drop()
-	for a.expire(); a.window.Events() > a.most; {
-		a.window.Pop()
-	}
-	values := make([]event.Value, len(a.variables))
-	a.results(values)
-	return a.describe(int64(a.window.Events()), values)
 }

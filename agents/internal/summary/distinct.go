@@ -31,13 +31,15 @@ type slot struct {
 // seed keeps input from being made to collide. No result depends on it.
 var seed = maphash.MakeSeed()
 
+func hashOf(value []byte) uint32 { return uint32(maphash.Bytes(seed, value)) }
+
 func (*distinct) Size() int { return mem.SizeOf[table]() }
 
 func (d *distinct) slots(t *table) []slot { return items[slot](d.memory, t.slots)[:t.size] }
 
 // find returns the position of a value, or else of the free slot where it belongs.
 func (d *distinct) find(slots []slot, value []byte) (at, hash uint32) {
-	hash = uint32(maphash.Bytes(seed, value))
+	hash = hashOf(value)
 	mask := uint32(len(slots) - 1)
 	for at = hash & mask; ; at = (at + 1) & mask {
 		if s := &slots[at]; s.count == 0 || s.hash == hash && bytes.Equal(s.value.bytes(d.memory), value) {

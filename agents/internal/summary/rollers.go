@@ -70,7 +70,18 @@ func (d *rollingDistinct) join(cell []byte, row []uint64, _ uint32) {
 }
 
 func (d *rollingDistinct) leave(cell []byte, row []uint64, _ uint32) {
-	d.remove(mem.At[table](cell, 0), d.in.bytes(row))
+	const ahead = 4
+	if d.remove(mem.At[table](cell, 0), d.in.bytes(row)); d.in.Rows() > ahead {
+		d.foresee(cell, d.in.row(ahead))
+	}
+}
+
+// foresee starts to fetch a row's slot, if the table is too large to be in the cache.
+func (d *rollingDistinct) foresee(cell []byte, row []uint64) {
+	if t := mem.At[table](cell, 0); t.size > 1<<10 && row[d.in.sample] != null {
+		at := hashOf(d.in.bytes(row)) & (t.size - 1)
+		mem.PrefetchSlice(d.slots(t)[at:min(at+4, t.size)])
+	}
 }
 
 type rollingPercentile struct {
