@@ -46,6 +46,9 @@ type Config struct {
 	Adapters                 bool
 	AllowFolders, AllowHosts []string
 
+	// Simulation, if the events are simulated, is a sentence that says so. The dashboard shows it.
+	Simulation string
+
 	// StopTimeout bounds a clean stop. Zero is 25 seconds.
 	StopTimeout time.Duration
 	// Log is slog's default if nil.

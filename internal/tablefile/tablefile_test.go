@@ -75,7 +75,7 @@ func TestEveryBadLineIsNamed(t *testing.T) {
 		"[{\"tillId\":7}\n":                "line 2: what starts here is not the ] that ends the array; is the text cut short?",
 		"[{\"tillId\":7},\n{\"till":        "line 2: what starts here is not valid JSON",
 		"[]\n[]":                           "line 2: what starts here is not part of the JSON before it",
-		" \n":                              errEmpty.Error(), ",,\n": errEmpty.Error(),
+		"\n\n":                             errEmpty.Error(), ",,\n": errEmpty.Error(),
 		"PK\x03\x04": "it is a zip archive or a spreadsheet; save it as CSV",
 	})
 	checkReads(t, secrets, map[string]string{

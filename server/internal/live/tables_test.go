@@ -75,7 +75,7 @@ func TestATableOutlivesEverything(t *testing.T) {
 }
 
 func TestATimerReadsTheRowsOfWhenItIsDue(t *testing.T) {
-	bubble(t, func(t *testing.T, r *rig) {
+	bubble(t, func(_ *testing.T, r *rig) {
 		r.open()
 		r.saveNames(arrivalClock, "", false)
 		r.post("A a")
@@ -92,7 +92,7 @@ func TestATimerReadsTheRowsOfWhenItIsDue(t *testing.T) {
 }
 
 func TestChangesOfATableDoNotHoldBackAnIdleClock(t *testing.T) {
-	bubble(t, func(t *testing.T, r *rig) {
+	bubble(t, func(_ *testing.T, r *rig) {
 		r.open()
 		r.saveNames(idlingClock, "", false)
 		r.post("A@0 a")
