@@ -1,0 +1,46 @@
+// Package rules holds the networks that ship with Portent and the recipes of its cookbook, each with its tests.
+package rules
+
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+)
+
+//go:embed *.json *.tests cookbook
+var files embed.FS
+
+// Files has each shipped network as NAME.json beside its NAME.tests, and the recipes likewise in the folder cookbook.
+func Files() fs.FS { return files }
+
+// Recipe is a network of one agent that answers a common need.
+type Recipe struct {
+	Name        string `json:"name"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+	// Source is the text of the network, and Tests that of its test file.
+	Source string `json:"source"`
+	Tests  string `json:"tests"`
+}
+
+var cookbook = []Recipe{
+	{Name: "blocked-merchant", Title: "A blocked merchant"},
+	{Name: "off-the-mean", Title: "A reading 10% off its hourly mean"},
+	{Name: "many-countries", Title: "More than three countries in a day"},
+	{Name: "silent-sensor", Title: "A silent sensor"},
+}
+
+// Recipes returns the cookbook, from the simplest recipe on.
+func Recipes() []Recipe {
+	var recipes []Recipe
+	for _, r := range cookbook {
+		// The files are embedded, and a test reads them all.
+		source, _ := files.ReadFile("cookbook/" + r.Name + ".json")
+		tests, _ := files.ReadFile("cookbook/" + r.Name + ".tests")
+		var network struct{ EPN struct{ Description string } }
+		_ = json.Unmarshal(source, &network)
+		r.Description, r.Source, r.Tests = network.EPN.Description, string(source), string(tests)
+		recipes = append(recipes, r)
+	}
+	return recipes
+}
