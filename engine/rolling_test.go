@@ -26,7 +26,7 @@ func awkward(random *rand.Rand, calm bool) event.Value {
 	switch choice := random.IntN(40); {
 	case choice == 0:
 		return event.NullValue()
-	case choice > 20 || calm && !(choice == 1 && random.IntN(10) == 0):
+	case choice > 20 || calm && (choice != 1 || random.IntN(10) != 0):
 	case choice == 1:
 		x = []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e18}[random.IntN(4)]
 	case choice < 8:
