@@ -1,4 +1,4 @@
-// Package agents holds what happens inside a window: Proton's six operators.
+// Package agents holds what happens inside a window: Proton's six operators, and Pattern.
 //
 // Each operator is described once, as an agent.Kind with its fields, their
 // documentation and its constructor. The checks, the JSON Schema and the rule
@@ -15,9 +15,9 @@ import (
 	"github.com/portent-cep/portent/internal/expression"
 )
 
-// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate and Trend.
+// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate, Trend and Pattern.
 func Builtin() epn.Kinds {
-	return epn.Kinds(agent.NewTable(basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind))
+	return epn.Kinds(agent.NewTable(basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind, patternKind))
 }
 
 // each yields the operands in a set, in order.

@@ -24,7 +24,7 @@ type randomRule struct {
 }
 
 func (n *randomNetwork) rule(index int) object {
-	kind := pick(n.roll, "Basic", "Aggregate", "Sequence", "All", "Trend", "Absence", "Aggregate", "Sequence", "Trend", "All")
+	kind := pick(n.roll, "Basic", "Aggregate", "Sequence", "All", "Trend", "Absence", "Aggregate", "Sequence", "Trend", "All", "Pattern")
 	r := &randomRule{randomNetwork: n, fields: object{"name": fmt.Sprint("Rule", index), "epaType": kind}}
 	own := len(inputTypes) + index
 	readable := slices.Concat(inputTypes, n.types[len(inputTypes):own])
@@ -38,9 +38,9 @@ func (n *randomNetwork) rule(index int) object {
 	}
 
 	// An Absence rule needs a context unless it has no key.
-	if contextFree := n.roll.oneIn(3) && (kind != "Absence" || !n.keyed); !contextFree {
+	if contextFree := kind == "Pattern" || n.roll.oneIn(3) && (kind != "Absence" || !n.keyed); !contextFree {
 		r.fields["context"], r.keys = n.context(types)
-	} else if r.addKey(kind); kind != "Basic" {
+	} else if r.addKey(kind); kind != "Basic" && kind != "Pattern" {
 		r.addWindow(kind)
 	}
 	if n.roll.oneIn(6) {
@@ -49,7 +49,7 @@ func (n *randomNetwork) rule(index int) object {
 	r.addOperands(kind, types)
 	if kind == "Basic" {
 		r.keys = nil
-	} else {
+	} else if kind != "Pattern" {
 		r.addPolicies(kind)
 	}
 	switch kind {
@@ -61,12 +61,17 @@ func (n *randomNetwork) rule(index int) object {
 		r.aggregate()
 	case "Trend":
 		r.trend()
+	case "Pattern":
+		r.pattern()
 	case "Absence":
 		r.names = nil
 	}
 	derived := []object{r.derivation(n.types[own])}
 	if n.roll.oneIn(4) {
 		derived = append(derived, r.derivation(pick(n.roll, n.types[own:]...)))
+	}
+	if kind == "Pattern" {
+		derived = append(derived, r.timeouts(n.types[own])...)
 	}
 	r.fields["inputEvents"], r.fields["derivedEvents"] = r.operands, derived
 	return r.fields

@@ -23,6 +23,8 @@ var leastShares = map[string]int{
 	"derives in a chain":           10,
 	"derives in a split loop":      1,
 	"derives in a serial loop":     3,
+	"derives in a Rolling window":  1,
+	"matches with Pattern":         5,
 	"derives in a Tumbling window": 3,
 	"derives in a Session window":  3,
 	"derives in a Calendar window": 1,

@@ -68,6 +68,8 @@ func (c *compiler) operator() operator {
 		return c.aggregate()
 	case "trend":
 		return c.trend()
+	case "pattern":
+		return c.pattern()
 	default:
 		c.err = fmt.Errorf("no operator %q", kind)
 		return nil
