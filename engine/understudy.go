@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
-	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/internal/warm"
 )
@@ -57,7 +54,7 @@ func (e *Engine) Understudy(part warm.Part) warm.Understudy {
 }
 
 func (u *understudy) follow(lead *Engine) {
-	u.lead, lead.intake.understudy, u.types, u.ahead = lead, u, nil, nil
+	u.lead, lead.intake.understudy, u.types = lead, u, nil
 	for _, t := range lead.network.Types.Types {
 		own := u.own.network.Types.Lookup(t.Name)
 		if own != nil && len(u.lane.unit.Takers(own)) == 0 {
@@ -65,22 +62,7 @@ func (u *understudy) follow(lead *Engine) {
 		}
 		u.types = append(u.types, own)
 	}
-	places := map[string]int{}
-	for _, r := range u.part.Network.Rules {
-		places[r.Name] = r.Index
-	}
-	// A rule that the later version lacks stays just behind the one before it.
-	next := 0
-	for _, r := range lead.network.Rules {
-		place, stays := places[r.Name]
-		if stays {
-			next = place + 1
-		} else {
-			place = next
-		}
-		ahead, _ := slices.BinarySearchFunc(u.part.Rules, place, func(r *model.Rule, place int) int { return r.Index - place })
-		u.ahead = append(u.ahead, ahead)
-	}
+	u.placeTimers()
 }
 
 func (u *understudy) Reread(batch []*event.Event) { u.readings.expect(batch, u.lead.intake.arrived) }
@@ -101,7 +83,7 @@ func (u *understudy) take(stream []*step, until int64) {
 		for _, s := range stream {
 			// No timer comes between an input or a timer and what that led to.
 			if last == nil || s.time != last.time || s.input != last.input || s.timer != last.timer {
-				u.fireTimers(s.time, s.timer)
+				u.fireTimersBefore(s)
 			}
 			if last = s; u.err != nil {
 				return
@@ -130,26 +112,6 @@ func (u *understudy) act(do func()) {
 		u.err = err
 	}
 	u.pause()
-}
-
-// fireTimers fires those due by until, and of that instant only those that come before a timer of the lead's, if one is given.
-func (u *understudy) fireTimers(until int64, real *firing) {
-	for u.err == nil {
-		r := u.lane.firstTimer(until)
-		if r == nil || real != nil && r.due == until && !u.precedes(&r.timer, real) {
-			return
-		}
-		u.lane.fire(r)
-		u.worked()
-	}
-}
-
-// precedes orders two timers of one instant. A rule's earlier version comes just before it.
-func (u *understudy) precedes(own, real *firing) bool {
-	if own.Action.Opens() != real.Action.Opens() {
-		return real.Action.Opens()
-	}
-	return own.rule < u.ahead[real.rule]
 }
 
 // recast returns a step of the lead's as the rules would have met it, without an event if they would not.
