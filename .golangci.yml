@@ -23,10 +23,10 @@ linters:
           files:
             - "**/epn/*.go"
             - "**/contexts/*.go"
-            - "**/agents/*.go"
+            - "**/agents/**.go"
             - "**/engine/*.go"
             - "**/engine/internal/plan/*.go"
-            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,spelling,window,wire}/*.go"
+            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,spelling,table,trace,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: os, desc: the engine does no I/O }
@@ -45,13 +45,13 @@ linters:
           files:
             - "**/epn/*.go"
             - "**/contexts/*.go"
-            - "**/agents/*.go"
-            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,window,wire}/*.go"
+            - "**/agents/**.go"
+            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,table,trace,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/portent-cep/portent/engine, desc: imports run one way }
             - { pkg: github.com/portent-cep/portent/contexts, desc: imports run one way }
-            - { pkg: github.com/portent-cep/portent/agents, desc: imports run one way }
+            - { pkg: github.com/portent-cep/portent/agents$, desc: imports run one way }
         engine:
           files: ["**/engine/*.go", "!$test"]
           deny:
