@@ -28,6 +28,11 @@ var cookbook = []Recipe{
 	{Name: "off-the-mean", Title: "A reading 10% off its hourly mean"},
 	{Name: "many-countries", Title: "More than three countries in a day"},
 	{Name: "silent-sensor", Title: "A silent sensor"},
+	{Name: "unpaid-order", Title: "An order unpaid after 30 minutes"},
+	{Name: "card-testing", Title: "Card testing"},
+	{Name: "account-takeover", Title: "Five failed logins and then a success"},
+	{Name: "impossible-travel", Title: "Impossible travel"},
+	{Name: "v-shape", Title: "A V shape in a price"},
 }
 
 // Recipes returns the cookbook, from the simplest recipe on.
