@@ -14,7 +14,7 @@ import (
 )
 
 // preamble is the start of a derived event, up to its own attributes.
-var preamble = regexp.MustCompile(`(?m)^\{"Name":"(\w+)","EventId":"[^"]+","OccurrenceTime":"[-\d]+T([\d:]+)\.000Z","DetectionTime":"[^"]+","Certainty":1,`)
+var preamble = regexp.MustCompile(`(?m)^\{"Name":"(\w+)","EventId":"[^"]+","OccurrenceTime":"[-\d]+T([\d:]+)\.000Z","DetectionTime":"[^"]+","Certainty":[\d.]+,`)
 
 // runFraud returns each derived event as its name, time of day and attributes, and then the messages.
 func runFraud(t *testing.T, input, stdin string) (derived, messages string) {

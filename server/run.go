@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/api"
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/folder"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/metrics"
@@ -29,6 +30,7 @@ type service struct {
 	kit      *web.Kit
 	front    *front
 	networks *live.Registry
+	desks    *desk.Desks
 	api      *api.API
 }
 
@@ -118,6 +120,8 @@ func (s *service) saveRules(ctx context.Context, networks *live.Registry) error 
 
 func (s *service) serve(ctx context.Context) (err error) {
 	stopAdapters := background(func(ctx context.Context) { s.bridge.Run(ctx, s.networks) })
+	s.desks = desk.New(s.networks, s.Log)
+	stopDesks := background(s.desks.Run)
 	s.api = s.newAPI()
 	s.front.handle(s.api)
 	s.Log.Info("ready", "networks", len(s.networks.List()), "needsToken", s.kit.Keeper.Local() == nil)
@@ -135,6 +139,7 @@ func (s *service) serve(ctx context.Context) (err error) {
 	// Half the time is kept for the snapshots.
 	s.front.finish(s.StopTimeout / 2)
 	stopAdapters()
+	stopDesks()
 	s.api.CloseStreams()
 	limited, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()

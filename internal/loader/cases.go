@@ -108,7 +108,7 @@ func (r *casesReader) readEvidence(node *document.Node) {
 	}
 	r.Evidence = model.Evidence{
 		Event: node.Get("event").Text(), ID: r.shown(t, node.Get("id"), aCode), Amount: r.shown(t, node.Get("amount"), aNumber),
-		Currency: node.Get("currency").Text(), Country: r.shown(t, node.Get("country"), aCode),
+		Currency: node.Get("currency").Text(), Country: r.shown(t, node.Get("country"), aCode), CountryCodes: node.Get("countryCodes").Text(),
 		Terminal: r.shown(t, node.Get("terminal"), aCode), Expiry: r.shown(t, node.Get("expiry"), aDate), Held: int(node.Get("held").Int()),
 	}
 	if currency := node.Get("currency"); currency.Present() && !currencyCode.MatchString(currency.Text()) {

@@ -34,7 +34,11 @@ var evidenceFields = []document.Field{
 	{Name: "id", Required: true, Doc: "The attribute by which detections name an event."},
 	{Name: "amount", Required: true, Doc: "The attribute that is summed as the amount at risk."},
 	{Name: "currency", Doc: "The amounts' ISO 4217 code, such as `EUR`."},
-	{Name: "country", Doc: "The attribute with an ISO 3166-1 code, numeric or of two letters."},
+	{Name: "country", Doc: "The attribute with the country."},
+	{
+		Name: "countryCodes", Form: document.Choice, Choices: []string{"ISO", "Calling"}, Default: "ISO",
+		Doc: "How countries are written, in the totals too: by ISO 3166-1 (276 or `DE`), or by telephone calling code (49).",
+	},
 	{Name: "terminal", Doc: "The attribute that links the cases of different keys."},
 	{Name: "expiry", Doc: "The attribute with the expiry date."},
 	{Name: "columns", Form: document.List, Max: 8, Doc: "Further attributes to keep and show.", Fields: []document.Field{

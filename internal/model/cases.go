@@ -19,7 +19,9 @@ type Cases struct {
 // Evidence names the input events of which a case keeps copies.
 type Evidence struct {
 	Event, ID, Amount, Currency, Country, Terminal, Expiry string
-	Columns                                                []Column
+	// CountryCodes is "ISO" or "Calling".
+	CountryCodes string
+	Columns      []Column
 	// Held is how many of the latest events wait in memory for a detection.
 	Held int
 }

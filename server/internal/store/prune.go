@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -115,6 +116,9 @@ func (n *Network) delete(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := n.Desk().deleteCases(ctx, ""); err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
 	return n.write(ctx, func(tx *transaction, _ counters) error {
 		for _, table := range networkTables {
 			if _, err := tx.exec(ctx, `DELETE FROM `+table+` WHERE network = $1`, n.number); err != nil {
@@ -125,4 +129,6 @@ func (n *Network) delete(ctx context.Context) error {
 	})
 }
 
-var networkTables = []string{"derived", "spans", "refusals", "receipts", "versions", "messages", "consumers", "networks"}
+// networkTables has desks first, whose row a desk's writer holds.
+var networkTables = slices.Concat([]string{"desks", "case_totals", "case_verdicts"}, caseTables,
+	[]string{"derived", "spans", "refusals", "receipts", "versions", "messages", "consumers", "networks"})

@@ -48,7 +48,7 @@ func TestNewerSchema(t *testing.T) {
 			where = "in PostgreSQL"
 		}
 		fails(t, errorOf(d.tryOpen(t)), "open the store "+where+
-			": its schema has version 999, but this Portent knows only up to 1; use a newer Portent")
+			": its schema has version 999, but this Portent knows only up to 2; use a newer Portent")
 	})
 }
 
