@@ -14,7 +14,15 @@ import (
 // Holdings is for Portent's own explanations. It lists what a rule has open for a key, the oldest
 // first, and counts what is past the limit. A key that has all its parts costs one look-up.
 func (e *Engine) Holdings(of *model.Rule, key trace.Key, limit int) (held []trace.Holding, more int) {
-	copies := e.rules[of.Index]
+	return inspector(e.rules[of.Index]).Holdings(key, e.intake.watermark, limit)
+}
+
+// inspector is a rule's copies.
+type inspector []*rule
+
+func (copies inspector) Clock() int64 { return copies[0].lane.engine.intake.watermark }
+
+func (copies inspector) Holdings(key trace.Key, now int64, limit int) (held []trace.Holding, more int) {
 	if copies[0].Windowless || copies[0].leftOut() {
 		return nil, 0
 	}
@@ -37,14 +45,15 @@ func (e *Engine) Holdings(of *model.Rule, key trace.Key, limit int) (held []trac
 		return len(held) < limit
 	}
 	for _, r := range copies {
-		r.env.Now = e.intake.watermark
+		defer func(was int64) { r.env.Now = was }(r.env.Now)
+		r.env.Now = now
 		r.tracker.Inspect(whole, func(p *window.Partition, s window.Span) {
 			if wanted(r, p.Key, p.Inner) {
 				held = append(held, r.holding(trace.Window{Key: parts.Clone(), Span: s}, p))
 			}
 		})
 		for _, h := range r.hushesOf(whole) {
-			if h.until > r.env.Now && wanted(r, h.key, h.inner) {
+			if h.until > now && wanted(r, h.key, h.inner) {
 				span := window.Span{Start: h.until - r.Suppress, Until: h.until}
 				held = append(held, trace.Holding{Window: trace.Window{Key: parts.Clone(), Span: span}, Suppressed: &r.Derivations[h.derivation]})
 			}

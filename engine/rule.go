@@ -70,7 +70,8 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.agent = r.Logic.New(host, r.Reads())
 	r.sleeper, _ = r.agent.(agent.Sleeper)
 	r.classifier, _ = r.agent.(agent.Classifier)
-	if r.Suppress > 0 {
+	// An observer may ask later what was suppressed at an earlier time.
+	if r.Suppress > 0 && !r.observed() {
 		l.engine.suppressing = append(l.engine.suppressing, r)
 	}
 	r.prepareGates()

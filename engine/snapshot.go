@@ -99,6 +99,9 @@ func saveRule(copies []*rule, w *wire.Writer) {
 		w.Bytes = append(w.Bytes, saved.Body...)
 	}
 	if copies[0].Suppress > 0 {
+		if copies[0].observed() {
+			copies[0].hushed.expire(copies[0].lane.engine.intake.watermark)
+		}
 		saveSuppressions(copies, w)
 	}
 }

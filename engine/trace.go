@@ -29,7 +29,7 @@ func newTracer(options Options) *tracer {
 
 // follow returns nil for a rule that runs as if there were no tracer.
 func (t *tracer) follow(r *rule) *watch {
-	share, observer := t.Follow(r.lane.engine.network, r.Rule.Rule, &r.env)
+	share, observer := t.Follow(&trace.Rule{Rule: r.Rule.Rule, Network: r.lane.engine.network, Env: &r.env, Inspector: inspector{r}})
 	if observer == nil && !share.None && len(share.Only) == 0 {
 		return nil
 	}

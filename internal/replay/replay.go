@@ -80,7 +80,7 @@ type stage interface {
 }
 
 // span is a stretch of events from one input, with the line of each. Sorted events
-// have lost their places: their input is empty and their lines are 0.
+// may have lost their places: then their input is empty and their lines are 0.
 type span struct {
 	input  string
 	events []event.Event

@@ -25,11 +25,15 @@ const (
 // sorter is an external merge sort by time, which keeps the order of equal times.
 // It writes sorted piles of records to one temporary file, and merges them at the end.
 //
-// A record is the event's time, the index of its type, a count of slots and their values.
+// A record is the event's time, the index of its type, a count of slots and their values,
+// and if places are kept, the number of its input and its line.
 type sorter struct {
 	next   stage
 	types  *event.Catalog
 	memory int
+	// keepsPlaces costs speed where inputs overlap in time, since a span has only one.
+	keepsPlaces bool
+	inputs      []string
 
 	gathered wire.Writer
 	index    []recordEntry
@@ -53,7 +57,7 @@ func newSorter(next stage, types *event.Catalog, memory int) *sorter {
 
 func (s *sorter) take(events span) error {
 	for i := range events.events {
-		s.gather(&events.events[i])
+		s.gather(&events.events[i], events.place(i))
 		if len(s.gathered.Bytes)+len(s.index)*entrySize >= s.memory {
 			if err := s.spill(); err != nil {
 				return fmt.Errorf("--sort cannot write its temporary file: %w", err)
@@ -63,7 +67,7 @@ func (s *sorter) take(events span) error {
 	return nil
 }
 
-func (s *sorter) gather(e *event.Event) {
+func (s *sorter) gather(e *event.Event, at place) {
 	t, _ := e.Time()
 	slots := len(e.Type().Attributes)
 	for e.Given(slots - 1).IsAbsent() {
@@ -75,6 +79,13 @@ func (s *sorter) gather(e *event.Event) {
 	s.gathered.Count(slots)
 	for slot := range slots {
 		s.gathered.Value(e.Given(slot))
+	}
+	if s.keepsPlaces {
+		if len(s.inputs) == 0 || s.inputs[len(s.inputs)-1] != at.input {
+			s.inputs = append(s.inputs, at.input)
+		}
+		s.gathered.Count(len(s.inputs) - 1)
+		s.gathered.Count(at.line)
 	}
 	s.index = append(s.index, recordEntry{t, start, len(s.gathered.Bytes)})
 }
@@ -132,13 +143,17 @@ func (s *sorter) end() error {
 func (s *sorter) merge() error {
 	var events []event.Event
 	var values []event.Value
-	noLines := make([]int, sortedBatch)
+	var places []place
 	for size := 0; len(s.piles) > 0; {
 		first := s.piles[0]
 		unread := len(first.records.Bytes)
 		var e event.Event
 		e, values = first.read(s.types, values)
-		events = append(events, e)
+		var at place
+		if s.keepsPlaces {
+			at = place{s.inputs[first.records.Below(len(s.inputs))], int(first.records.Uint())}
+		}
+		events, places = append(events, e), append(places, at)
 		size += unread - len(first.records.Bytes)
 		more, err := first.advance(s.file)
 		switch {
@@ -150,11 +165,26 @@ func (s *sorter) merge() error {
 			heap.Pop(&s.piles)
 		}
 		if len(events) == sortedBatch || size >= sortedBytes || len(s.piles) == 0 {
-			if err := s.next.take(span{events: events, lines: noLines[:len(events)]}); err != nil {
+			if err := s.handOn(events, places); err != nil {
 				return err
 			}
-			events, values, size = events[:0], values[:0], 0
+			events, values, places, size = events[:0], values[:0], places[:0], 0
 		}
+	}
+	return nil
+}
+
+// handOn makes a span of each run of events from one input.
+func (s *sorter) handOn(events []event.Event, places []place) error {
+	var lines []int
+	for i, at := range places {
+		if lines = append(lines, at.line); i+1 < len(places) && places[i+1].input == at.input {
+			continue
+		}
+		if err := s.next.take(span{at.input, events[i+1-len(lines) : i+1], lines}); err != nil {
+			return err
+		}
+		lines = lines[:0]
 	}
 	return nil
 }

@@ -16,10 +16,27 @@ import (
 
 // Tracer follows an engine, and those that succeed it. Such an engine has one shard.
 type Tracer interface {
-	// Follow is asked once for each rule of each engine. Env is the one that the rule runs in. The Observer may be nil.
-	Follow(network *model.Network, rule *model.Rule, env *expression.Env) (Share, Observer)
+	// Follow is asked once for each rule of each engine, and may keep it. The Observer may be nil.
+	Follow(r *Rule) (Share, Observer)
 	// Derived hears of every derived event, which it may keep.
 	Derived(e *event.Event, by *Maker)
+}
+
+// Rule is one rule in one engine.
+type Rule struct {
+	*model.Rule
+	Network *model.Network
+	// Env is the one that it runs in.
+	Env *expression.Env
+	Inspector
+}
+
+// Inspector may be asked during Begin, and between the engine's calls.
+type Inspector interface {
+	// Clock returns the time up to which the engine's last call goes.
+	Clock() int64
+	// Holdings lists what is open for a key, the oldest first, and counts what is past the limit. The rule has had no step later than now.
+	Holdings(key Key, now int64, limit int) (held []Holding, more int)
 }
 
 // Share is how much of a rule the engine runs. The zero Share is all of it.
