@@ -90,3 +90,20 @@ func TestStatesAreRefusedAtAnyOtherPlaceInTheStream(t *testing.T) {
 	_, err = r.ChangeWarm(next.network, states, engine.Options{}, next.emit)
 	fails(t, err, "the saved state is damaged")
 }
+
+func TestAnUnderstudysWindowOfNoLengthHoldsWhatItsOpenerLedTo(t *testing.T) {
+	const noX = `{"name": "NoX", "epaType": "Absence", "context": "Win", "evaluationPolicy": "Deferred", "suppress": 100,
+		"inputEvents": [{"name": "X"}], "derivedEvents": [{"name": "Out"}]}`
+	r := start(t, sketch{rules: relay("A", "X", 1)}, engine.Options{})
+	next := &rig{t: t, network: load(t, sketch{rules: noX, temporals: afterA("Add", 0)}.source())}
+	understudy := r.Understudy(partOf(next.network, "NoX"))
+	understudy.Reread(plainEvents(next.parse("A@1 x=1")))
+	r.send("A@1 x=1")
+	states, err := understudy.States()
+	must(t, err)
+	next.Engine, err = r.ChangeWarm(next.network, states, engine.Options{}, next.emit)
+	must(t, err)
+	// Had the first window missed its X, this would be suppressed.
+	next.send("A@2")
+	next.expect("Out@2")
+}
