@@ -64,15 +64,15 @@ func (r *readings) makeReady(arrival uint64) {
 }
 
 // next returns the step that stands for the lead's next input, as the understudy's own intake makes it.
-func (r *readings) next(real *step, own *intake) step {
+func (r *readings) next(theirs *step, own *intake) step {
 	e, arrival := r.ready[0].event, r.ready[0].arrival
 	if r.ready = r.ready[1:]; e == nil {
 		return step{}
 	}
 	if _, timed := e.Time(); !timed {
-		e.Set(event.OccurrenceSlot, real.event.Given(event.OccurrenceSlot))
+		e.Set(event.OccurrenceSlot, theirs.event.Given(event.OccurrenceSlot))
 	}
-	own.ready, own.numbered = own.ready[:0], real.input-1
-	own.makeReady(e, real.time, arrival)
+	own.ready, own.numbered = own.ready[:0], theirs.input-1
+	own.makeReady(e, theirs.time, arrival)
 	return own.ready[0]
 }

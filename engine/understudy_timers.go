@@ -58,10 +58,10 @@ func (u *understudy) startBehind(t *firing) *firing {
 }
 
 // fireTimers fires those due by until, and of that instant only those that come before a timer of the lead's, if one is given.
-func (u *understudy) fireTimers(until int64, real *firing) {
+func (u *understudy) fireTimers(until int64, theirs *firing) {
 	for u.err == nil {
 		r := u.lane.firstTimer(until)
-		if r == nil || real != nil && r.due == until && !u.precedes(&r.timer, real) {
+		if r == nil || theirs != nil && r.due == until && !u.precedes(&r.timer, theirs) {
 			return
 		}
 		u.lane.fire(r)
@@ -70,9 +70,9 @@ func (u *understudy) fireTimers(until int64, real *firing) {
 }
 
 // precedes orders two timers of one instant. A rule's earlier version comes just before it.
-func (u *understudy) precedes(own, real *firing) bool {
-	if own.Action.Opens() != real.Action.Opens() {
-		return real.Action.Opens()
+func (u *understudy) precedes(own, theirs *firing) bool {
+	if own.Action.Opens() != theirs.Action.Opens() {
+		return theirs.Action.Opens()
 	}
-	return own.rule < u.ahead[real.rule]
+	return own.rule < u.ahead[theirs.rule]
 }

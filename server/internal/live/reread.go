@@ -9,15 +9,15 @@ import (
 
 // reread gives the understudy those events of a batch that the shadow's engine is about
 // to take, as the next version reads them: it may want fields that the rules of the day skipped.
-func (ch *chase) reread(e *entry, real *source.Body, taken []int32) (release func()) {
+func (ch *chase) reread(e *entry, first *source.Body, taken []int32) (release func()) {
 	if ch.understudy == nil {
 		return func() {}
 	}
 	again := decode(e, ch.next)
-	twins, batch := pair(real, again.body), make([]*event.Event, len(taken))
+	twins, batch := pair(first, again.body), make([]*event.Event, len(taken))
 	for i, origin := range taken {
 		if batch[i] = twins[origin]; batch[i] == nil {
-			ch.unread[real.Events[origin].Type().Name] = ch.latest()
+			ch.unread[first.Events[origin].Type().Name] = ch.latest()
 		}
 	}
 	ch.understudy.Reread(batch)
@@ -36,12 +36,12 @@ func (ch *chase) latest() int64 {
 }
 
 // pair returns for each event of a body the one that another reading, which may be nil, made of the same record.
-func pair(real, other *source.Body) []*event.Event {
-	twins := make([]*event.Event, len(real.Events))
+func pair(first, other *source.Body) []*event.Event {
+	twins := make([]*event.Event, len(first.Events))
 	if other == nil {
 		return twins
 	}
-	records, _ := real.Records()
+	records, _ := first.Records()
 	otherRecords, _ := other.Records()
 	next := 0
 	for i, record := range records {
