@@ -22,8 +22,8 @@ type Options struct {
 	From, To *int64
 	// Examples is how many of each kind a rule gets.
 	Examples int
-	// Mask hides sensitive attributes in the examples.
-	Mask bool
+	// Masks, if set, picks the attributes that examples hide.
+	Masks func(eventType, attribute string) bool
 }
 
 // The usual and the greatest number of examples.

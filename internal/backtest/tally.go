@@ -14,10 +14,9 @@ import (
 // tally gathers a Result.
 type tally struct {
 	Result
-	networks [2]*model.Network
-	options  Options
-	byName   map[string]*Rule
-	chart    chart
+	options Options
+	byName  map[string]*Rule
+	chart   chart
 	// bytes is the size of the examples so far.
 	bytes int
 }
@@ -25,7 +24,7 @@ type tally struct {
 const maxExampleBytes = 8 << 20
 
 func newTally(current, draft *model.Network, options Options) *tally {
-	t := &tally{networks: [2]*model.Network{current, draft}, options: options, byName: map[string]*Rule{}, chart: newChart()}
+	t := &tally{options: options, byName: map[string]*Rule{}, chart: newChart()}
 	t.Warnings, t.Rules = []string{}, []*Rule{}
 	for _, r := range slices.Concat(draft.Rules, current.Rules) {
 		if t.byName[r.Name] == nil {
@@ -89,23 +88,14 @@ func (t *tally) show(kind string, old, fresh *alert) {
 	r.Examples = append(r.Examples, example)
 }
 
-const masked = "********"
-
-// encode masks what either network calls sensitive, so that a draft cannot lift a mask.
 func (t *tally) encode(a *alert) json.RawMessage {
 	if a == nil {
 		return nil
 	}
 	e := a.event.Clone()
-	for _, network := range t.networks {
-		namesake := network.Types.Lookup(e.Type().Name)
-		if namesake == nil || !t.options.Mask {
-			continue
-		}
-		for _, attribute := range namesake.Attributes {
-			if slot, has := e.Type().Slot(attribute.Name); has && attribute.Sensitive {
-				e.Set(slot, event.StringValue(masked))
-			}
+	for slot, name := range e.Type().Names() {
+		if t.options.Masks != nil && t.options.Masks(e.Type().Name, name) {
+			e.Set(slot, e.Get(slot).Masked())
 		}
 	}
 	return codec.Marshal(e)

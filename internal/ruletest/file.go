@@ -5,6 +5,7 @@
 package ruletest
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -68,11 +69,14 @@ func Read(source []byte) *File {
 		f.problems.add(0, "the file is not text: %v", err)
 		return f
 	}
+	if len(bytes.TrimSpace(decoded)) == 0 {
+		f.problems.add(0, "the file is empty")
+	}
 	inCase := false
 	for i, text := range strings.Split(lineEnds.Replace(string(decoded)), "\n") {
 		s := &scanner{rest: text}
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			f.problems.add(i+1, "this line is not UTF-8; save the file as UTF-8")
+			f.problems.add(i+1, "this line is not UTF-8, or has a NUL character; save the file as UTF-8 text")
 			return f
 		}
 		inCase = inCase || s.peek() == "case"

@@ -169,7 +169,7 @@ func (k *check) judgeFaults(faults []fault, result *Case) {
 	}
 	for _, e := range k.faults {
 		if !slices.ContainsFunc(faults, func(f fault) bool { return describes(e, f) }) {
-			result.fail(Failure{Line: e.line, Kind: "missing", Message: "the expected fault did not occur", Expected: shorten(harmless("fault " + e.text))})
+			result.fail(Failure{Line: e.line, Kind: "missing", Message: "the expected fault did not occur", Expected: shorten(harmless(strings.TrimSpace("fault " + e.text)))})
 		}
 	}
 }

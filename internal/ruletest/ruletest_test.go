@@ -69,9 +69,10 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 		strings.ReplaceAll(passing, "\n", " \t\r\n"): "0 of 1 failed", strings.ReplaceAll(passing, "\n", "\r"): "0 of 1 failed",
 		strings.ReplaceAll(passing, " ", "\u00a0"): "0 of 1 failed",
 		strings.ReplaceAll(passing, "é", "\xe9"):   "t:1: error: this line is not UTF-8",
-		"# only a comment":                         "t: error: the file has no case",
-		passing + "rules x.json":                   "t:4: error: a file names its rules once",
-		strings.Repeat(" ", MaxSize+1):             "t: error: the file is larger than 4 MiB",
+		" \n":                          "t: error: the file is empty",
+		"# only a comment":             "t: error: the file has no case",
+		passing + "rules x.json":       "t:4: error: a file names its rules once",
+		strings.Repeat(" ", MaxSize+1): "t: error: the file is larger than 4 MiB",
 	} {
 		if got := printed(Read([]byte(text)).Run(t.Context(), shop(t), Options{})); !strings.HasPrefix(got, want) {
 			t.Errorf("%.60q: got %s", text, got)

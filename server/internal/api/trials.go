@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/backtest"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/ruletest"
 	"github.com/portent-cep/portent/rules"
 	"github.com/portent-cep/portent/server/internal/access"
@@ -97,7 +98,7 @@ func (a *API) loadTrial(source []byte) (*epn.Network, error) {
 
 func (a *API) backtest(w http.ResponseWriter, c *call, n *live.Network) error {
 	examples := c.number("examples", 0, backtest.DefaultExamples)
-	options := backtest.Options{From: c.time("from"), To: c.time("to"), Examples: int(min(examples, backtest.MaxExamples)), Mask: true}
+	options := backtest.Options{From: c.time("from"), To: c.time("to"), Examples: int(min(examples, backtest.MaxExamples))}
 	if options.From != nil && options.To != nil && *options.To <= *options.From {
 		c.complain("to", `later than "from"`)
 	}
@@ -113,11 +114,20 @@ func (a *API) backtest(w http.ResponseWriter, c *call, n *live.Network) error {
 	if err != nil {
 		return err
 	}
+	options.Masks = masksOfEither(n.Rules().Model(), (*model.Sealed)(draft).Open())
 	result, err := n.Backtest(c.Context(), draft, options, backtestTimeout)
 	if err != nil {
 		return err
 	}
 	return web.JSON(w, http.StatusOK, result)
+}
+
+// masksOfEither keeps a draft from lifting a mask.
+func masksOfEither(current, draft *model.Network) func(eventType, attribute string) bool {
+	was, is := maskedAttributes(current), maskedAttributes(draft)
+	return func(eventType, attribute string) bool {
+		return was[attributeOf{current.Types.Lookup(eventType), attribute}] || is[attributeOf{draft.Types.Lookup(eventType), attribute}]
+	}
 }
 
 func listRecipes(w http.ResponseWriter, _ *call) error {

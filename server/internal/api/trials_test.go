@@ -76,7 +76,7 @@ func TestADraftCannotLiftAMask(t *testing.T) {
 	s.do("PUT "+orders, strings.ReplaceAll(ordersRules(), plain, `{"name": "id", "type": "String", "sensitive": true}`)).is(http.StatusCreated)
 	s.post(order("card-4711", 150, 1), order("card-4712", 80, 2)).is(http.StatusOK)
 	a := s.do("POST "+orders+"/backtest", ordersRules("> 100", "> 50", `"id": "Order.id"`, `"id": "Order.id ++ 'x'"`)).has(`{"added": 1, "changed": 1}`)
-	if strings.Contains(a.body, "card-47") || !strings.Contains(a.body, `{"attribute":"id","before":"********","after":"********"}`) {
+	if strings.Contains(a.body, "card-47") || !strings.Contains(a.body, `{"attribute":"id","before":"****","after":"****"}`) {
 		t.Error(a.body)
 	}
 }

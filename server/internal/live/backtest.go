@@ -39,7 +39,11 @@ func (n *Network) Backtest(ctx context.Context, draft *epn.Network, options back
 	if stopped, ok := errors.AsType[stoppedError](err); ok {
 		result.Warnf("the replay ended early, since %v", stopped)
 	} else if errors.Is(err, errTimeUp) {
-		result.Warnf("the replay was ended after %s; ask again from where it got to", document.FormatDuration(patience.Milliseconds()))
+		advice := "ask again from where it got to"
+		if result.From == "" {
+			advice = "it had not reached the range, so try the events as a file"
+		}
+		result.Warnf("the replay was ended after %s; %s", document.FormatDuration(patience.Milliseconds()), advice)
 	} else if err != nil {
 		return nil, err
 	}
@@ -87,9 +91,10 @@ func (t *trial) earlyEnough(from *int64) origin {
 }
 
 func (t *trial) engineOptions(onFault func(engine.Fault)) func(*Rules) engine.Options {
-	return func(*Rules) engine.Options {
-		return engine.Options{Shards: 1, Limits: t.network.config.Limits, OnFault: onFault}
-	}
+	// An engine cannot be interrupted while its timers derive nothing.
+	limits := t.network.config.Limits
+	limits.ClockJump = cmp.Or(limits.ClockJump, 10*maxRepeats)
+	return func(*Rules) engine.Options { return engine.Options{Shards: 1, Limits: limits, OnFault: onFault} }
 }
 
 const maxTrialFaults = 20
