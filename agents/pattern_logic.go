@@ -149,7 +149,7 @@ func (l *patternLogic) Horizon() int64 { return l.within }
 // Grows holds unless every partial match must take the very next event, and so soon ends.
 func (l *patternLogic) Grows([]expression.Read) bool {
 	for i, s := range l.steps {
-		if i > 0 && !s.negated && s.entry != strictly || s.most > 1 && s.inner != strictly {
+		if i > 0 && !s.negated && s.entry != strictly || s.most > 1 && s.inner != strictly || s.most == unbounded {
 			return true
 		}
 	}

@@ -86,6 +86,9 @@ func (p *pattern) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
 		p.story.note(overCapacity, "", excess)
 		p.forget(excess)
 	}
+	if p.story != nil && len(p.story.remarks)+len(p.story.reasons) == 0 {
+		p.story.note(ignored, "", 1)
+	}
 	p.settle(state)
 	return true
 }

@@ -180,21 +180,37 @@ func (r patternReader) readCondition(p *probe, part string, inHand ...string) {
 			names.Events = append(names.Events, expression.EventName{Name: name, Type: o.Type})
 		}
 	}
-	before := r.before(p.step)
 	for i := range r.labels {
-		if b := &r.labels[i]; !slices.Contains(inHand, b.name) && before != 0 && (b.step < 0 || before>>b.step&1 == 1) {
+		if b := &r.labels[i]; !slices.Contains(inHand, b.name) {
 			b.offer(&names)
 		}
 	}
 	for _, v := range r.variables {
-		if v.steps&before != 0 {
-			v.offer(&names)
+		v.offer(&names)
+	}
+	if p.condition = r.rule.Condition(p.node.Get("condition"), names); p.condition == nil {
+		return
+	}
+	p.needs = r.needsOf(slices.DeleteFunc(p.condition.Reads(), func(read expression.Read) bool {
+		return read.Attribute != "" && slices.Contains(inHand, read.Name)
+	}))
+	r.refuseForesight(p)
+}
+
+// refuseForesight finds what a condition reads that is always empty when it is tested.
+func (r patternReader) refuseForesight(p *probe) {
+	before, at := r.before(p.step), p.node.Get("condition")
+	for _, b := range p.needs.labels {
+		if b.step < 0 && before == 0 {
+			at.Errorf("nothing comes before the first step, so its condition cannot read %s", b.name)
+		} else if b.step >= 0 && before>>b.step&1 == 0 {
+			at.Errorf("%s has no event yet when this is tested; a condition reads only earlier steps", b.name)
 		}
 	}
-	if p.condition = r.rule.Condition(p.node.Get("condition"), names); p.condition != nil {
-		p.needs = r.needsOf(slices.DeleteFunc(p.condition.Reads(), func(read expression.Read) bool {
-			return read.Attribute != "" && slices.Contains(inHand, read.Name)
-		}))
+	for _, v := range p.needs.variables {
+		if v.steps&before == 0 {
+			at.Errorf("%s has no values yet when this is tested; a condition reads only earlier steps", v.name)
+		}
 	}
 }
 

@@ -90,11 +90,12 @@ func (p *pattern) Due(state mem.Ref) int64 { return p.head(state).due }
 
 // Wake ends the partial matches whose time is up. Those that waited only for that are complete.
 func (p *pattern) Wake(state *mem.Ref) bool {
-	p.waiting = append(p.waiting[:0], p.partials(*state)...)
-	for _, m := range p.waiting[:p.overdue()] {
-		if m.open&theEnd != 0 {
+	p.waiting = p.waiting[:0]
+	for _, m := range p.partials(*state) {
+		if m.open&theEnd != 0 && p.deadline(m) <= p.host.Env.Now {
 			p.complete = append(p.complete, m)
-			p.link(m.link).users++
+		} else {
+			p.waiting = append(p.waiting, m)
 		}
 	}
 	if len(p.complete) > 0 {

@@ -34,6 +34,7 @@ const (
 	resumed
 	expired
 	overCapacity
+	ignored
 )
 
 type remark struct {
@@ -117,6 +118,8 @@ func (s *patternStory) clause(r remark) string {
 		return fmt.Sprintf("joined %s as %s%s", partials, r.name, progress)
 	case begunBy:
 		return fmt.Sprintf("began a match as %s%s", r.name, progress)
+	case ignored:
+		return "could not begin a match, and none was waiting for it"
 	case completed:
 		return "completed " + matchesText(r.matches, "match")
 	case resumed:
@@ -124,7 +127,7 @@ func (s *patternStory) clause(r remark) string {
 	case expired:
 		return fmt.Sprintf("%s timed out waiting for %s", partials, r.name)
 	}
-	return fmt.Sprintf("dropped the oldest %s, since maxPartialMatches is %d", partials, s.capacity)
+	return fmt.Sprintf("dropped %s, the oldest, since maxPartialMatches is %d", partials, s.capacity)
 }
 
 func matchesText(n int, noun string) string {

@@ -113,7 +113,7 @@ func (c *compiler) program(text string, names expression.Names) *expression.Prog
 		return nil
 	}
 	network := c.in.network
-	program, problems := expression.Compile(text, &expression.Scope{Syntax: network.Syntax, Zone: network.Time.Zone, Names: names})
+	program, problems := expression.Compile(text, &expression.Scope{Syntax: network.Syntax, Zone: network.Time.Zone, Tables: network.Tables, Names: names})
 	if program == nil {
 		c.err = errors.Join(c.err, fmt.Errorf("%q: %v", text, problems))
 	}
