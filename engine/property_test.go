@@ -112,6 +112,8 @@ func newTrial(t *rapid.T, s scenario) *trial {
 		switch {
 		case step.event != "":
 			m.late = in.Apply(tr.events[i])
+		case step.table != "":
+			in.ChangeTable(step.change(t, tr.network))
 		case step.flush:
 			in.Flush()
 		default:

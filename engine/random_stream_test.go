@@ -11,17 +11,20 @@ import (
 	"github.com/portent-cep/portent/epn"
 )
 
-// step is one call on an engine: an event to apply, a Flush, or else AdvanceTo(at).
+// step is one call on an engine: an event to apply, a Flush, a change of a table, or else AdvanceTo(at).
 type step struct {
-	event string // as a rig writes it
-	flush bool
-	at    int64
+	event       string // as a rig writes it
+	flush       bool
+	at          int64
+	table, rows string
 }
 
 func (s step) String() string {
 	switch {
 	case s.event != "":
 		return s.event
+	case s.table != "":
+		return s.table + " " + s.rows
 	case s.flush:
 		return "Flush"
 	}

@@ -125,6 +125,9 @@ func (r *runner) change() {
 // feed makes one call, for the steps from the given one, and returns the next step.
 func (r *runner) feed(from int) (next int) {
 	switch step := r.steps[from]; {
+	case step.table != "":
+		r.changeTable(step)
+		return from + 1
 	case step.flush:
 		must(r.t, r.engine.Flush(r.emit))
 		return from + 1

@@ -54,7 +54,7 @@ func (a *aggregate) evaluate(p *partition) ([]match, []*item) {
 	for i, operand := range a.Operands {
 		m.groups[operand.Name] = events(ofOperand(entered, i))
 	}
-	if !holds(a.assertion, m.env(a.names, a.in.clock)) {
+	if !holds(a.assertion, a.in.envOf(m, a.names)) {
 		return nil, nil
 	}
 	return []match{m}, held

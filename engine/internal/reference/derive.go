@@ -45,6 +45,13 @@ func (m match) env(names expression.Names, now int64) *expression.Env {
 	return env
 }
 
+// envOf is m.env as of now, with the tables.
+func (in *Interpreter) envOf(m match, names expression.Names) *expression.Env {
+	env := m.env(names, in.clock)
+	env.Tables = in.tables
+	return env
+}
+
 func put[T any](list *[]T, index int, value T) {
 	for len(*list) <= index {
 		*list = append(*list, *new(T))
@@ -63,7 +70,7 @@ func (r *rule) derive(w *window, p *partition, matches []match) {
 			if !r.in.spend(100 + len(p.entered)) {
 				return
 			}
-			env := m.env(r.Logic.Names(), r.in.clock)
+			env := r.in.envOf(m, r.Logic.Names())
 			for _, v := range r.ContextVariables {
 				value := event.IntValue(r.in.clock - start)
 				if v.Start {
@@ -107,7 +114,7 @@ func (in *Interpreter) build(derivation model.Derivation, env *expression.Env) (
 }
 
 func (in *Interpreter) env(events ...*event.Event) *expression.Env {
-	return &expression.Env{Now: in.clock, Events: events}
+	return &expression.Env{Now: in.clock, Events: events, Tables: in.tables}
 }
 
 // holds is true for an absent condition and false for one that fails.

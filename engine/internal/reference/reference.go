@@ -13,6 +13,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/table"
 )
 
 const never = math.MinInt64
@@ -27,6 +28,7 @@ type Interpreter struct {
 
 	network *model.Network
 	rules   []*rule
+	tables  []*table.Contents
 
 	greatest  int64 // the greatest time of any input
 	watermark int64
@@ -46,6 +48,9 @@ func New(network *epn.Network, source []byte) (*Interpreter, error) {
 		network:   (*model.Sealed)(network).Open(),
 		greatest:  never,
 		watermark: never,
+	}
+	for _, t := range in.network.Tables {
+		in.tables = append(in.tables, t.Inline)
 	}
 	return in, in.compile(source)
 }
