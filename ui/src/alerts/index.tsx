@@ -1,12 +1,9 @@
-import { Hammer } from "lucide-react";
-import { Card, Empty, Page } from "../design";
+import { NotFound } from "../design";
+import { AlertPage } from "./AlertPage";
+import { FeedPage } from "./FeedPage";
+import "./alerts.css";
 
-export default function Screen({ rest }: { rest: string[] }) {
-  return (
-    <Page title="Alerts" about={rest.join(" / ")} fill>
-      <Card className="grow">
-        <Empty icon={Hammer} title="This screen is not built yet" />
-      </Card>
-    </Page>
-  );
+export default function Alerts({ rest: [cursor, tab] }: { rest: string[] }) {
+  if (cursor === undefined) return <FeedPage />;
+  return /^[1-9]\d{0,14}$/.test(cursor) ? <AlertPage key={cursor} cursor={Number(cursor)} tab={tab} /> : <NotFound />;
 }

@@ -1,4 +1,5 @@
 export * from "./controls";
+export * from "./SidePanel";
 export * from "./states";
 export * from "./surfaces";
 export * from "./time";

@@ -4,15 +4,19 @@ import { isObject, writeJson, type Json } from "../lib/json";
 
 const dots = "••••";
 
-/** Hides a value. One of 12 characters or more keeps its last four. */
+/** Hides a value. One of 12 characters or more keeps its last four. One that the server has masked keeps what it has. */
 export function mask(value: Json): Json {
   if (value === null || value === "") return value;
   if (Array.isArray(value)) return value.map(mask);
   if (isObject(value)) return dots;
-  if (typeof value === "string" && value.startsWith(dots) && value.length <= dots.length + 5) return value;
+  const already = /^(?:\*{8}|[*•]{4}(.{4})?)$/u.exec(String(value));
+  if (already) return dots + (already[1] ?? "");
   const characters = [...String(value)];
   return characters.length >= 12 ? dots + characters.slice(-4).join("") : dots;
 }
+
+/** Writes the server's masks within a text as the page's. */
+export const withDots = (text: string) => text.replaceAll("****", dots);
 
 /** A value as plain text, every digit kept. */
 export const textOf = (value: Json | undefined) => (value == null ? "" : typeof value === "string" ? value : writeJson(value));
@@ -69,3 +73,6 @@ export class Catalog {
   /** The names of what an event says beyond its type, id, times and certainty. */
   ownNames = (event: FlatEvent) => Object.keys(event).filter((name) => !heading.has(name));
 }
+
+/** "Double", or "Double[]" for an array. */
+export const typeLabel = ({ type, dimension = 0 }: Attribute) => type + "[]".repeat(dimension);
