@@ -241,3 +241,16 @@ func TestFormat1(t *testing.T) {
 	}
 	wantEntries(t, mustOpen(t, "j", Options{Files: files, AtLeast: 8}), "a:bc :d")
 }
+
+func TestSizeFromCountsWhatIsLeftToRead(t *testing.T) {
+	const entries, each = 6, indexStep + frameHeaderSize + entryHeaderSize
+	j := mustOpen(t, t.TempDir(), Options{SegmentSize: 3 * indexStep})
+	for range entries {
+		must(t, j.Append([]Entry{{Body: make([]byte, indexStep)}}))
+	}
+	for position := range int64(entries + 3) {
+		if got, want := j.SizeFrom(uint64(position)), max(0, entries+1-max(1, position))*each; got != want {
+			t.Errorf("from entry %d: got %d bytes, want %d", position, got, want)
+		}
+	}
+}

@@ -23,6 +23,18 @@ func (j *Journal) Read(from, to uint64) iter.Seq2[Entry, error] {
 	}
 }
 
+// SizeFrom returns about how many bytes a Read from a position to the end would take in.
+func (j *Journal) SizeFrom(position uint64) (size int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i := range j.segments {
+		if s := &j.segments[i]; max(position, s.first) < s.next {
+			size += s.size - s.before(max(position, s.first)).offset
+		}
+	}
+	return size
+}
+
 type reading struct {
 	scanner  scanner
 	next, to uint64

@@ -105,9 +105,10 @@ func (ch *chase) between() error {
 		ch.understudy = s.engine.Understudy(warm.Part{Network: ch.next.Model(), Rules: ch.learners, Interruption: ch.interruption})
 		ch.then, ch.unread = s.state, map[string]int64{}
 	}
-	_, end := s.network.journal.Bounds()
+	left, all := s.network.journal.SizeFrom(s.Position+1), s.network.journal.SizeFrom(ch.first+1)
 	s.network.editing.update(func(c *CatchUp) {
-		if c.Progress = float64(s.Position-ch.first) / float64(end+1-ch.first); s.Clock.Set {
+		// The journal grows meanwhile, but progress does not go back.
+		if c.Progress = max(c.Progress, float64(all-left)/float64(all+1)); s.Clock.Set {
 			c.Clock = time.UnixMilli(s.Clock.Time)
 		}
 	})

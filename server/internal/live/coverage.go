@@ -118,7 +118,7 @@ func (e *edit) origin(n *Network) origin {
 		}
 		return then.Clock.Set && !slices.ContainsFunc(e.learners, func(r *model.Rule) bool {
 			if r.Lookback() == agent.Never {
-				return n.journal.SizeAfter(then.Position) < n.config.CatchUpBytes
+				return n.journal.SizeFrom(then.Position+1) < n.config.CatchUpBytes
 			}
 			return now-e.seenTo(then) < r.Lookback()
 		})

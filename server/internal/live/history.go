@@ -36,16 +36,6 @@ type shadows struct {
 // origin says whether a snapshot is early enough for a shadow to begin there.
 type origin func(then *state) bool
 
-// atPosition takes a snapshot that has no entry past a position.
-func atPosition(position uint64) origin {
-	return func(then *state) bool { return then.Position <= position }
-}
-
-// beforeClock takes a snapshot whose engine had handled nothing of a time or later.
-func beforeClock(ms int64) origin {
-	return func(then *state) bool { return then.Clock.Set && then.Clock.Time < ms }
-}
-
 // openShadow returns a shadow at the newest good snapshot that is early enough, or else as
 // far back as history goes. At the journal's start it has no rules and no engine yet. Close it.
 func (n *Network) openShadow(ctx context.Context, early origin, options func(*Rules) engine.Options, emit engine.Emit) (*shadow, error) {

@@ -20,7 +20,7 @@ type CatchUp struct {
 	// Version is the one that it makes.
 	Version int
 	Author  string
-	// Progress is the share of the journal's entries that it has been through, and Clock the time that it has got to, or zero.
+	// Progress is the share of its bytes of the journal that it has been through, and Clock the time that it has got to, or zero.
 	Progress float64
 	Clock    time.Time
 	// Once it is over, it has either Saved the rules or Failed to.
