@@ -5,6 +5,8 @@ import (
 	"embed"
 	"encoding/json"
 	"io/fs"
+	"path"
+	"strings"
 )
 
 //go:embed *.json *.tests cookbook
@@ -13,7 +15,7 @@ var files embed.FS
 // Files has each shipped network as NAME.json beside its NAME.tests, and the recipes likewise in the folder cookbook.
 func Files() fs.FS { return files }
 
-// Recipe is a network of one agent that answers a common need.
+// Recipe is a network with its tests.
 type Recipe struct {
 	Name        string `json:"name"`
 	Title       string `json:"title"`
@@ -36,16 +38,29 @@ var cookbook = []Recipe{
 }
 
 // Recipes returns the cookbook, from the simplest recipe on.
-func Recipes() []Recipe {
-	var recipes []Recipe
+func Recipes() (recipes []Recipe) {
 	for _, r := range cookbook {
-		// The files are embedded, and a test reads them all.
-		source, _ := files.ReadFile("cookbook/" + r.Name + ".json")
-		tests, _ := files.ReadFile("cookbook/" + r.Name + ".tests")
-		var network struct{ EPN struct{ Description string } }
-		_ = json.Unmarshal(source, &network)
-		r.Description, r.Source, r.Tests = network.EPN.Description, string(source), string(tests)
-		recipes = append(recipes, r)
+		recipes = append(recipes, r.readFrom("cookbook"))
 	}
 	return recipes
+}
+
+// Networks returns the shipped networks, each with its name for a title.
+func Networks() (networks []Recipe) {
+	paths, _ := fs.Glob(files, "*.json")
+	for _, file := range paths {
+		name := strings.TrimSuffix(file, ".json")
+		networks = append(networks, Recipe{Name: name, Title: name}.readFrom("."))
+	}
+	return networks
+}
+
+// readFrom meets no error: the files are embedded, and a test reads them all.
+func (r Recipe) readFrom(folder string) Recipe {
+	source, _ := files.ReadFile(path.Join(folder, r.Name+".json"))
+	tests, _ := files.ReadFile(path.Join(folder, r.Name+".tests"))
+	var network struct{ EPN struct{ Description string } }
+	_ = json.Unmarshal(source, &network)
+	r.Description, r.Source, r.Tests = network.EPN.Description, string(source), string(tests)
+	return r
 }

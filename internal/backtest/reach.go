@@ -6,7 +6,7 @@ import (
 	"github.com/portent-cep/portent/internal/model"
 )
 
-// LongestReach, a week, stands in for a Reach that has no bound.
+// LongestReach stands in for a Reach that has no bound.
 const LongestReach = 7 * day
 
 // Reach returns how far back the inputs can lie that decide an alert of these networks,

@@ -167,7 +167,7 @@ func (c *compiler) endCase() {
 		c.problems.add(c.current.line, `this case checks nothing; add "expect TYPE", "expect nothing" or "forbid TYPE"`)
 	case steps[len(steps)-1].check == nil:
 		last := step{line: steps[len(steps)-1].line, clock: c.clock, check: &check{complete: true, ignored: c.ignored}}
-		c.current.steps = append(steps, last)
+		c.current.steps = append(c.current.steps, last)
 	}
 }
 

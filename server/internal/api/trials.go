@@ -131,5 +131,5 @@ func masksOfEither(current, draft *model.Network) func(eventType, attribute stri
 }
 
 func listRecipes(w http.ResponseWriter, _ *call) error {
-	return web.JSON(w, http.StatusOK, map[string]any{"recipes": orEmpty(rules.Recipes())})
+	return web.JSON(w, http.StatusOK, map[string]any{"recipes": rules.Recipes(), "networks": rules.Networks()})
 }

@@ -39,10 +39,11 @@ func TestTestsRunOnADraftOrANetwork(t *testing.T) {
 
 func TestEveryListedRecipePassesItsTests(t *testing.T) {
 	s := newServer(t, setup{})
-	var listed struct{ Recipes []rules.Recipe }
+	var listed struct{ Recipes, Networks []rules.Recipe }
 	s.do("GET /api/v1/recipes", "").is(http.StatusOK).into(&listed)
 	equal(t, listed.Recipes, rules.Recipes())
-	for _, r := range listed.Recipes {
+	equal(t, listed.Networks[0].Name, "fraud")
+	for _, r := range append(listed.Recipes, listed.Networks...) {
 		s.runTests(map[string]string{"tests": r.Tests, "rules": r.Source}).has(`{"passed": true, "silentRules": []}`)
 	}
 }
