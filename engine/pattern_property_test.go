@@ -36,14 +36,14 @@ var patternScenarios = rapid.Custom(func(t *rapid.T) scenario {
 	}
 	n.source = fmt.Appendf(nil, `{"epn":{"name":"Random","events":%s,`+"\n"+`"epas":%s}}`, jsonLines(events), jsonLines(n.rules))
 
-	keys := pick(roll, 1, 1, 3)
+	keys, density := pick(roll, 1, 1, 3), pick(roll, 1, 2, 4)
 	moves := rapid.SliceOfN(rapid.SliceOfN(rapid.Custom(func(t *rapid.T) move {
-		m := n.move(rapidDice(t), keys, 1)
+		m := n.move(rapidDice(t), keys, density)
 		if m.typ != "" {
 			m.typ = pick(rapidDice(t), types...)
 		}
 		return m
-	}), 1, 12), 2, 12).Draw(t, "")
+	}), 3, 12), 2, 12).Draw(t, "")
 	return scenario{randomNetwork: n, steps: schedule(slices.Concat(moves...)), seed: rapid.Uint64().Draw(t, "")}
 })
 

@@ -170,6 +170,15 @@ func TestAnEventExactlyWithinLaterIsTooLate(t *testing.T) {
 	r.expect("B@10 k=a", "X@10")
 }
 
+func TestAShorterRepetitionMatchesWhereTheLongerCannot(t *testing.T) {
+	for condition, want := range map[string]string{"B.x > 0": "6.0", "B.x > ArraySum(A.x)": "3.0", "B.x > total": "3.0", "B.x > 2 * previous.x": "1.0"} {
+		r := start(t, patternOf(`"steps": [{"event": "A", "times": "1+"}, {"event": "B", "condition": "`+condition+`"}],
+			"computedVariables": [{"name": "total", "aggregationType": "Sum", "A": "A.x"}]`, "total"), engine.Options{})
+		r.send("A@1 k=a x=1", "A@2 k=a x=2", "A@3 k=a x=3", "B@4 k=a x=4")
+		r.expect("Out@4 x=" + want)
+	}
+}
+
 func TestPatternsReadTheirNamesInExprSyntax(t *testing.T) {
 	source := patternOf(`"steps": [{"name": "up", "event": "A", "times": "2+", "condition": "previous.x == nil || up.x > previous.x"},
 		{"event": "B", "condition": "B.x > first.x"}]`, "last.x + sum(up.x)").source()
@@ -181,7 +190,7 @@ func TestPatternsReadTheirNamesInExprSyntax(t *testing.T) {
 
 func TestBeyondItsCapAKeyLosesItsOldestPartialMatches(t *testing.T) {
 	rule := patternOf(`"maxPartialMatches": 2, "resume": "Everywhere", "steps": [{"event": "A"}, {"event": "B"}]`, "A.x")
-	onShards(t, rule, engine.Limits{}, func(t *testing.T, r *rig) {
+	onShards(t, rule, engine.Limits{}, func(_ *testing.T, r *rig) {
 		r.send("A@1 k=b x=9", "A@1 k=a x=1", "A@2 k=a x=2", "A@3 k=a x=3", "B@4 k=a", "B@5 k=b")
 		r.expect("Out@4 x=2.0", "Out@4 x=3.0", "Out@5 x=9.0")
 		r.expectFaults("Rule@3: limit: a key had more than 2 partial matches, so the oldest were dropped; see maxPartialMatches")

@@ -129,13 +129,13 @@ func (p *randomSteps) test(o object, field, own string, repeats bool) object {
 	if field == "not" || o["name"] == nil {
 		conditions = []string{"@.x > 3", "@.x = 1", "@.x > 2", ""}
 	}
-	if (len(p.steps) > 0 || repeats) && p.roll.oneIn(3) {
+	if (len(p.steps) > 0 || repeats) && p.roll.oneIn(3) || len(p.repeated) > 0 && p.roll.oneIn(3) {
 		conditions = []string{"IsNull(previous.x) or @.x > previous.x", "IsNull(first.x) or @.x != first.x"}
 		for _, name := range p.singles {
 			conditions = append(conditions, "@.x >= "+name+".x")
 		}
 		for _, name := range p.repeated {
-			conditions = append(conditions, "ArraySum("+name+".x) > @.x")
+			conditions = append(conditions, "ArraySum("+name+".x) > @.x", "ArraySize("+name+".x) < @.x", "Mod(ArraySize("+name+".x), 2) = 1 and @.x > 2")
 		}
 		for _, name := range p.numbers {
 			conditions = append(conditions, "not ("+name+" > @.x + 1)", "not ("+name+" < 2)")
@@ -149,7 +149,7 @@ func (p *randomSteps) test(o object, field, own string, repeats bool) object {
 
 // offerNames makes every event of a match show in the note.
 func (p *randomSteps) offerNames() {
-	p.values, p.names = append(p.numbers, "last.x", "first.x"), []string{"first", "last"}
+	p.values, p.names = slices.Concat(p.numbers, []string{"last.x", "first.x"}), []string{"first", "last"}
 	p.notes = append(p.notes, p.numbers...)
 	for _, name := range slices.Concat(p.singles, p.repeated) {
 		p.notes = append(p.notes, name+".x", name+pick(p.roll, ".DetectionTime", ".Name", ".k"))

@@ -110,7 +110,7 @@ func (c *compiler) patternStep(source object) patternStep {
 func (c *compiler) patternTest(source object, operand string, inHand ...string) patternTest {
 	t := patternTest{operand: max(0, slices.IndexFunc(c.Operands, func(o agent.Operand) bool { return o.Name == operand }))}
 	o := c.Operands[t.operand]
-	t.name, t.inHand, t.names = cmp.Or(source.text("name"), o.Name), append(inHand, o.Name), c.Logic.Names()
+	t.name, t.inHand, t.names = cmp.Or(source.text("name"), o.Name), slices.Concat(inHand, []string{o.Name}), c.Logic.Names()
 	// The first name that fits wins, and the first slot is free.
 	for _, name := range t.inHand {
 		t.names.Events = slices.Insert(t.names.Events, 0, expression.EventName{Name: name, Type: o.Type})
