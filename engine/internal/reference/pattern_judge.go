@@ -141,7 +141,10 @@ func (j judge) fits(s sequence, t patternTest, at int) bool {
 	for _, name := range t.inHand {
 		m.events[name] = o.event
 	}
-	return holds(t.condition, m.env(t.names, o.time))
+	// An event is judged again and again, so a table that a condition reads must not change meanwhile.
+	env := m.env(t.names, o.time)
+	env.Tables = j.in.tables
+	return holds(t.condition, env)
 }
 
 func (j judge) bind(s sequence) match {
