@@ -27,8 +27,6 @@ func newSimulateCommand() *cobra.Command {
 	return cmd
 }
 
-var usualFraud = fraud.Settings{Seed: 1, Cards: 20_000, Rate: 8, AttackEvery: 30 * time.Second}
-
 const maxSimulated = 100_000_000
 
 type fraudOptions struct {
@@ -39,7 +37,7 @@ type fraudOptions struct {
 }
 
 func newSimulateFraudCommand() *cobra.Command {
-	o := fraudOptions{Settings: usualFraud}
+	o := fraudOptions{Settings: fraud.Usual}
 	cmd := &cobra.Command{
 		Use:   "fraud",
 		Short: "Card payments for rules/fraud.json, with attacks among them",
