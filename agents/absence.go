@@ -39,7 +39,7 @@ func (a absence) New(host agent.Host, _ []expression.Read) agent.Agent {
 
 func (a *absence) Enter(state *mem.Ref, _ *event.Event, _ uint32) bool {
 	if *state = sawEvent; a.trace != nil {
-		a.trace.Say("this is what the rule waits for, so the window will not fire")
+		a.trace.Say("is what the rule waits for, so this window will not fire")
 	}
 	return true
 }

@@ -117,8 +117,10 @@ type join struct {
 	chosen  []uint32
 	matches []uint32
 	tries   int
-	// asserted is set once the search has put a combination to the assertion.
-	asserted bool
+	// For a Trace: how many combinations failed the assertion, the rows of the first few, and whether one of a single event did.
+	missed      int
+	misses      []uint32
+	missedAlone bool
 }
 
 func (j *join) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
@@ -140,13 +142,16 @@ func (j *join) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
 
 func (j *join) Bind(match int) {
 	rows := j.matches[match*len(j.loops):][:len(j.loops)]
+	if j.bindRows(rows); j.host.Trace != nil {
+		j.tellMatch(rows)
+	}
+}
+
+func (j *join) bindRows(rows []uint32) {
 	for operand, row := range rows {
 		e := &j.loops[operand].event
 		j.current.unpack(j.packed(row), j.shapes[operand].slots, e.Slots())
 		j.host.Env.Events[operand] = e
-	}
-	if j.host.Trace != nil {
-		j.tellMatch(rows)
 	}
 }
 

@@ -21,9 +21,12 @@ type loop struct {
 }
 
 func (j *join) Evaluate(state mem.Ref) int {
-	j.asserted = false
+	if j.host.Trace == nil {
+		return j.findMatches(state)
+	}
+	j.missed, j.misses, j.missedAlone = 0, j.misses[:0], false
 	matches := j.findMatches(state)
-	if matches == 0 && j.host.Trace != nil {
+	if matches == 0 {
 		j.sayNoMatch(state)
 	}
 	return matches
@@ -115,8 +118,7 @@ func (j *join) try(operand int, row uint32, needFresh bool) bool {
 	}
 	if !holds(j.assertion, &j.host) {
 		if j.host.Trace != nil {
-			j.asserted = true
-			j.host.Trace.Unmet("assertion", j.assertion)
+			j.noteMiss()
 		}
 		return false
 	}

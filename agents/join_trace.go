@@ -14,7 +14,7 @@ import (
 func namesOf(operands []agent.Operand, set uint32, conjunction string) string {
 	var names []string
 	for operand := range each(set) {
-		names = append(names, operands[operand].Name)
+		names = append(names, "`"+operands[operand].Name+"`")
 	}
 	return strings.Join(names, " "+conjunction+" ")
 }
@@ -35,16 +35,37 @@ func (j *join) sayEntered(replaced uint32) {
 	case replaced == 0:
 		j.host.Trace.Say("kept as %s", taken)
 	default:
-		j.host.Trace.Say("kept as %s, in place of the last %s", taken, namesOf(j.operands, replaced, "and"))
+		j.host.Trace.Say("kept as %s, replacing what was kept as %s", taken, namesOf(j.operands, replaced, "and as"))
 	}
 }
 
-// sayNoMatch leaves a false assertion to speak for itself.
+// maxMisses bounds the combinations that are told of, when none meets the assertion.
+const maxMisses = 3
+
+// noteMiss keeps the combination in hand, unless that pairs an event with itself, which says little.
+func (j *join) noteMiss() {
+	if len(j.chosen) > 1 && slices.Min(j.chosen) == slices.Max(j.chosen) {
+		j.missedAlone = true
+	} else if j.missed++; j.missed <= maxMisses {
+		j.misses = append(j.misses, j.chosen...)
+	}
+}
+
 func (j *join) sayNoMatch(state mem.Ref) {
 	switch vacant := j.vacant(state); {
 	case vacant != 0:
 		j.host.Trace.Say("no match: there is no %s", namesOf(j.operands, vacant, "and no"))
-	case j.asserted || j.overLimit():
+	case j.overLimit():
+	case j.missed > 0:
+		for rows := range slices.Chunk(j.misses, len(j.loops)) {
+			j.bindRows(rows)
+			j.host.Trace.Unmet("assertion", j.assertion)
+		}
+		if j.missed > maxMisses {
+			j.host.Trace.Say("no match: all %d combinations failed the assertion", j.missed)
+		}
+	case j.missedAlone:
+		j.host.Trace.Say("no match: there is no other event to pair it with")
 	case j.ordered:
 		j.host.Trace.Say("no match: the order must be %s", namesOf(j.operands, 1<<len(j.operands)-1, "then"))
 	}
@@ -67,11 +88,11 @@ func (j *join) Describe(state mem.Ref) string {
 	for operand, o := range j.operands {
 		switch n := j.page(state).list(operand).count; n {
 		case 0:
-			parts[operand] = "no " + o.Name + " yet"
+			parts[operand] = "no `" + o.Name + "` yet"
 		case 1:
-			parts[operand] = "1 event kept as " + o.Name
+			parts[operand] = "1 event kept as `" + o.Name + "`"
 		default:
-			parts[operand] = fmt.Sprintf("%d events kept as %s", n, o.Name)
+			parts[operand] = fmt.Sprintf("%d events kept as `%s`", n, o.Name)
 		}
 	}
 	return strings.Join(parts, ", ")

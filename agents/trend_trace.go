@@ -44,7 +44,7 @@ func (t *trend) progress(r run) string {
 	if r.length < t.least {
 		return fmt.Sprintf("%d of %d so far", r.length, t.least)
 	}
-	return fmt.Sprintf("%d in a row, and %d are needed", r.length, t.least)
+	return fmt.Sprintf("%d in a row", r.length)
 }
 
 func (t *trend) tellRun(p page) {
@@ -61,9 +61,9 @@ func (t *trend) tellRun(p page) {
 	for _, row := range slices.Backward(rows) {
 		t.host.Trace.Behind(t.operands[bits.TrailingZeros32(p.operands(row))].Name, t.mark(p, row))
 	}
-	t.host.Trace.Say("a run of %d, each %s the one before, where %d are needed", length, t.relation, t.least)
+	t.host.Trace.Say("matched a run of %d values, each %s the one before; it takes %d", length, t.relation, t.least)
 }
 
 func (t *trend) Describe(state mem.Ref) string {
-	return "a run of " + t.progress(*t.run(t.page(state)))
+	return "the run has " + t.progress(*t.run(t.page(state)))
 }

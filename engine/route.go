@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/internal/window"
 )
@@ -46,6 +48,9 @@ func (l *lane) route(stream []*step) {
 		l.outboxes[i] = l.outboxes[i][:0]
 	}
 	l.routedKeys = l.routedKeys[:0]
+	if l.engine.tracer != nil && !slices.ContainsFunc(l.rules, func(r *rule) bool { return !r.leftOut() }) {
+		return
+	}
 	for _, s := range stream[len(stream)*l.shard/lanes : len(stream)*(l.shard+1)/lanes] {
 		if len(u.Takers(s.event.Type())) == 0 {
 			continue

@@ -58,8 +58,7 @@ func (t *tracer) arriving(e *Engine, batch []*epn.Event) {
 		default:
 			for _, copies := range e.rules {
 				if r := copies[0]; r.observed() && slices.Contains(r.Spec.Inputs, late.event.Type()) {
-					r.watch.keyOf(&delivery{step: &late})
-					r.watch.Rejected(&r.watch.step)
+					r.watch.reject(&late)
 				}
 			}
 		}
@@ -111,7 +110,7 @@ func (r *rule) appendKey(parts trace.Key, outer, inner window.Key) trace.Key {
 	return parts
 }
 
-// keyOf returns a delivery's key for the rule's windows, and leaves all that is known of it in w.step.
+// keyOf returns a delivery's key for the rule's windows, and unless the share lacks that, prepares w.step.
 func (w *watch) keyOf(d *delivery) (key window.Key, err error) {
 	r, s := w.rule, d.step
 	env := &r.lane.env
@@ -134,6 +133,12 @@ func (w *watch) keyOf(d *delivery) (key window.Key, err error) {
 		w.step.Arrival = cmp.Or(s.id.Lo, s.id.Hi)
 	}
 	return key, err
+}
+
+func (w *watch) reject(late *step) {
+	if key, err := w.keyOf(&delivery{step: late}); err != nil || w.rule.shares(key) {
+		w.Rejected(&w.step)
+	}
 }
 
 // offer is a lane's, for one rule.

@@ -59,10 +59,7 @@ With --server, give only DRAFT. It is compared with that network's current rules
 	flags.String("until", "", "after the last event, run both clocks to this `time`")
 	flags.BoolVar(&b.input.Sort, "sort", false, "put all the events in time order first")
 	flags.IntVar(&b.input.Shards, "shards", min(runtime.GOMAXPROCS(0), maxShards), "split the keys `N` ways; the result is the same")
-	flags.StringVar(&b.input.Source.Format, "format", "", "read the inputs as this `format`: jsonl, json, csv or tag")
-	flags.StringVar(&b.input.Source.EventType, "event-type", "", "the `type` of events that name none")
-	flags.StringSliceVar(&b.input.Source.Columns, "columns", nil, "the `names` of the columns of CSV without a header, with commas between")
-	flags.StringVar(&b.input.Source.DateFormat, "date-format", "", "a Java `pattern` for dates in the input, such as dd/MM/yyyy")
+	addSourceFlags(b.cmd, &b.input.Source)
 	b.tables.add(b.cmd)
 	return b.cmd
 }

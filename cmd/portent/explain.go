@@ -93,7 +93,10 @@ func (e *explainer) run(args []string) error {
 	}
 	defer past.Close()
 
-	var answer interface{ Text() string }
+	var answer interface {
+		Text() string
+		IsMasked() bool
+	}
 	if e.alert != "" {
 		answer, err = explain.Alert(past, explain.Lead{ID: strings.ToLower(strings.TrimSpace(e.alert))}, e.options)
 	} else {
@@ -110,6 +113,9 @@ func (e *explainer) run(args []string) error {
 		err = writeJSON(e.cmd.OutOrStdout(), answer)
 	default:
 		_, err = io.WriteString(e.cmd.OutOrStdout(), answer.Text())
+		if answer.IsMasked() {
+			fmt.Fprintln(e.cmd.ErrOrStderr(), "sensitive values are masked; --reveal shows them")
+		}
 	}
 	if err == nil && past.Failed() {
 		return errReported

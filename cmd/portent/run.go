@@ -40,10 +40,7 @@ A rule file can name any path or URL, so its producers and consumers are off wit
 	flags.String("until", "", "after the last event, run the clock to this `time`, written as a date in the input is")
 	flags.BoolVar(&options.Sort, "sort", false, "put all the events in time order first")
 	flags.IntVar(&options.Shards, "shards", min(runtime.GOMAXPROCS(0), maxShards), "split the keys `N` ways; the output is the same")
-	flags.StringVar(&options.Source.Format, "format", "", "read the inputs as this `format`: jsonl, json, csv or tag")
-	flags.StringVar(&options.Source.EventType, "event-type", "", "the `type` of events that name none")
-	flags.StringSliceVar(&options.Source.Columns, "columns", nil, "the `names` of the columns of CSV without a header, with commas between")
-	flags.StringVar(&options.Source.DateFormat, "date-format", "", "a Java `pattern` for dates in the input, such as dd/MM/yyyy")
+	addSourceFlags(cmd, &options.Source)
 	tables.add(cmd)
 	flags.BoolVar(&adapters, "adapters", false, "run the network's consumers and, if there is no INPUT, its producers")
 	return cmd

@@ -60,7 +60,7 @@ func Alert(past Past, lead Lead, options Options) (*Tree, error) {
 		g.tree.key = append(g.tree.key, Term{part.Name, part.Text})
 	}
 	level := g.attach(g.tree.Alert, root, nil)
-	for depth := 1; len(level) > 0 && err == nil; depth++ {
+	for depth := 1; len(level) > 0 && err == nil && !options.Shallow; depth++ {
 		if depth == maxDepth || g.size >= maxEvidence {
 			g.tree.gap("The tree is cut short at %d levels and %d events. To go on, explain a derived event at its edge by its id.", depth, g.size)
 			break

@@ -63,6 +63,9 @@ type Caveats struct {
 	Masked bool     `json:"masked"`
 }
 
+// IsMasked suits a caller with either kind of answer.
+func (c Caveats) IsMasked() bool { return c.Masked }
+
 // Step is what one event or timer did.
 type Step struct {
 	Time    Time   `json:"time"`

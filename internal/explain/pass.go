@@ -33,6 +33,8 @@ type Options struct {
 	Reveal  bool
 	// Limit is 0 for the default.
 	Limit int
+	// Shallow keeps an alert's tree to its first level.
+	Shallow bool
 }
 
 func (o *Options) secretsOf(network *model.Network) secrets {
@@ -70,6 +72,8 @@ type Setting struct {
 	Survey bool
 	// Begins is set if history is cut off after From, to the clock of the earliest state.
 	Begins *int64
+	// Restarted is set if history is cut off where an event clock began anew.
+	Restarted bool
 
 	places  []stretch
 	changes []Change

@@ -139,13 +139,19 @@ func (s *story) finish(f focus) *Story {
 	if p.Begins != nil {
 		told.gap("History goes back only to %s: what came before is pruned, and shows only in the state that it left.", showMoment(*p.Begins))
 	}
+	if p.Restarted {
+		told.gap("The network started afresh, and its event clock with it. What came before that shows only if you ask by the cursor of an alert from then.")
+	}
 	running := true
 	for _, c := range p.changes {
-		if c.Rule != "" && c.Rule != s.Rule.Name || c.Time < s.From || c.Time > s.To {
+		if c.Rule != "" && c.Rule != s.Rule.Name || c.Time > s.To {
+			continue
+		}
+		if running = !c.Halts; c.Time < s.From {
 			continue
 		}
 		s.add(&Step{Time: Time(c.Time), Cause: byChange, Version: c.version, Notes: []Note{{Kind: changed, Text: c.Text}}})
-		if running = !c.Halts; c.CaughtUp {
+		if c.CaughtUp {
 			told.gap("Version %d caught the rule up at %s. From then on its windows hold earlier events as the new rule read them, which no step shows.", c.version, showMoment(c.Time))
 		}
 	}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +15,7 @@ import (
 // fateWords ends "2 …", in the order of an event's way through a rule.
 var fateWords = []struct{ kind, words string }{
 	{late, "came too late"}, {failed, "failed the filter"}, {noWindow, "found no window open"},
-	{spent, "came after the window had fired"}, {ignored, "could only open or close a window"}, {progress, "took part"},
+	{spent, "came after the window had fired"}, {ignored, "served only to open or close windows"}, {progress, "took part"},
 }
 
 func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
@@ -33,14 +34,16 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 	}
 	var fates []string
 	for _, fate := range fateWords {
-		if n := s.fates[fate.kind]; n > 0 {
+		if n := s.fates[fate.kind]; n == s.events && n > 0 {
+			say("%s %s.", cmp.Or(map[int]string{1: "Its one event", 2: "Both events"}[n], fmt.Sprintf("All %d events", n)), fate.words)
+		} else if n > 0 {
 			fates = append(fates, fmt.Sprint(n, " ", fate.words))
 		}
 	}
-	if s.events > 0 {
-		say("Of %s, %s.", count(s.events, "event"), listed(fates, "and"))
-	} else {
+	if s.events == 0 {
 		say("%s", s.nothingCame(v, f))
+	} else if fates != nil {
+		say("Of %d events, %s.", s.events, listed(fates, "and"))
 	}
 	if s.held > 0 {
 		say("It was suppressed %s.", times(s.held))
@@ -49,7 +52,7 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 		say("%s had no key, and may have been meant to have this one.", count(s.noKey, "other event"))
 	}
 	if s.fired == 0 && s.nearest != nil {
-		say("The last word, at %s: %s.", showMoment(int64(s.nearest.Time)), s.nearest.lastWord())
+		say("The last reason, at %s: %s.", showMoment(int64(s.nearest.Time)), s.nearest.lastWord())
 	}
 	windows := told.OpenLeftOut
 	for _, open := range told.Open {

@@ -57,7 +57,7 @@ func newSorter(next stage, types *event.Catalog, memory int) *sorter {
 
 func (s *sorter) take(events span) error {
 	for i := range events.events {
-		s.gather(&events.events[i], events.place(i))
+		s.gather(events, i)
 		if len(s.gathered.Bytes)+len(s.index)*entrySize >= s.memory {
 			if err := s.spill(); err != nil {
 				return fmt.Errorf("--sort cannot write its temporary file: %w", err)
@@ -67,7 +67,8 @@ func (s *sorter) take(events span) error {
 	return nil
 }
 
-func (s *sorter) gather(e *event.Event, at place) {
+func (s *sorter) gather(events span, i int) {
+	e := &events.events[i]
 	t, _ := e.Time()
 	slots := len(e.Type().Attributes)
 	for e.Given(slots - 1).IsAbsent() {
@@ -81,11 +82,11 @@ func (s *sorter) gather(e *event.Event, at place) {
 		s.gathered.Value(e.Given(slot))
 	}
 	if s.keepsPlaces {
-		if len(s.inputs) == 0 || s.inputs[len(s.inputs)-1] != at.input {
-			s.inputs = append(s.inputs, at.input)
+		if len(s.inputs) == 0 || s.inputs[len(s.inputs)-1] != events.input {
+			s.inputs = append(s.inputs, events.input)
 		}
 		s.gathered.Count(len(s.inputs) - 1)
-		s.gathered.Count(at.line)
+		s.gathered.Count(events.lines[i])
 	}
 	s.index = append(s.index, recordEntry{t, start, len(s.gathered.Bytes)})
 }

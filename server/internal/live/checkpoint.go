@@ -2,6 +2,7 @@ package live
 
 import (
 	"errors"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,8 @@ type checkpoints struct {
 	position     atomic.Uint64
 	size, growth atomic.Int64
 	wake         chan struct{}
+	// index is saved with each.
+	index index
 }
 
 const (
@@ -94,6 +97,9 @@ func (n *Network) prune() {
 	err := n.shadows.sparing(stored.Entry, func(position uint64) error {
 		return n.folder.Prune(n.journal, n.config.Journal, position, now)
 	})
+	if first, _ := n.journal.Bounds(); err == nil {
+		err = n.folder.KeepIndexes(first, math.MaxUint64)
+	}
 	if age := n.config.StoreAge; age > 0 {
 		err = errors.Join(err, n.store.Prune(n.closing, now.Add(-age)))
 	}

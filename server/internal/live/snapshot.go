@@ -25,6 +25,7 @@ func (n *Network) writeSnapshot(m *machine) error {
 	if m.Position == n.checkpoints.position.Load() {
 		return nil
 	}
+	n.saveIndex()
 	body := m.snapshotBody()
 	if err := n.folder.WriteSnapshot(m.Position, mustJSON(m.state), body); err != nil {
 		return err

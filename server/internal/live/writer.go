@@ -35,6 +35,8 @@ type writer struct {
 	count    int64
 	messages []store.Message
 	scratch  []byte
+	// applied is for the index.
+	applied *applied
 }
 
 var processStart = time.Now()
@@ -54,7 +56,7 @@ func (w *writer) options(rules *Rules) engine.Options {
 }
 
 // retire takes a batch that the engine has done with.
-func (w *writer) retire(body *source.Body) { body.Release() }
+func (w *writer) retire(body *source.Body) { w.applied.body = body }
 
 func (w *writer) fault(f engine.Fault) {
 	w.counts.noteFault(f)
@@ -63,7 +65,25 @@ func (w *writer) fault(f engine.Fault) {
 	}
 }
 
-func (w *writer) begin(e *entry) { w.entry, w.count = e, 0 }
+func (w *writer) begin(e *entry) {
+	if w.entry == nil {
+		if err := w.openIndex(); err != nil {
+			w.log.Warn("cannot read the index for explanations", "error", err)
+		}
+	}
+	plain := (e.Kind == kindEvents || e.Kind == kindTick || e.Kind == kindClock) && w.machine.engine != nil
+	w.entry, w.count = e, 0
+	w.applied = &applied{block: block{first: e.position, last: e.position, plain: plain, bytes: int64(len(e.body))}}
+}
+
+// noteApplied hands the entry to the index.
+func (w *writer) noteApplied() {
+	a, m := w.applied, w.machine
+	a.after, a.rules, a.failed = m.standing(), m.rules, m.Failure != ""
+	if a.plain = a.plain && !a.failed; a.rules != nil {
+		w.checkpoints.index.add(a)
+	}
+}
 
 // muted reports whether the next derived event is in the store, and so all that comes before it.
 func (w *writer) muted() bool {
@@ -78,6 +98,10 @@ func (w *writer) echoed(inputs []*epn.Event) error {
 }
 
 func (w *writer) derived(events []*epn.Event) error {
+	for _, e := range events {
+		derived := (*event.Event)(e)
+		w.applied.alerts = appendAlertPrint(w.applied.alerts, derived.Given(derived.Type().IDSlot).Str())
+	}
 	for len(events) > 0 && w.muted() {
 		events, w.count = events[1:], w.count+1
 	}
@@ -109,7 +133,7 @@ func (w *writer) encode(events []*epn.Event) []store.Derived {
 }
 
 func (w *writer) end(out *outcome) error {
-	if w.entry.position <= w.stored.Entry {
+	if w.noteApplied(); w.entry.position <= w.stored.Entry {
 		return nil
 	}
 	results := out.results
