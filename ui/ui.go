@@ -9,7 +9,7 @@ import (
 //go:embed dist
 var built embed.FS
 
-// Files has index.html, and under assets the files that it loads, each with a hash of its content in its name.
+// Files has index.html, and under assets the licences and the files that it loads, which have a hash in their names.
 func Files() fs.FS {
 	files, _ := fs.Sub(built, "dist")
 	return files

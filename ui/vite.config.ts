@@ -11,6 +11,8 @@ export default defineConfig({
     license: { fileName: "assets/licenses.txt" },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 700,
+    // React Flow has directives for a compiler that is not used here.
+    rolldownOptions: { onLog: (level, log, usual) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : usual(level, log)) },
   },
   server: {
     proxy: { "/api": { target: process.env.PORTENT_URL ?? "http://127.0.0.1:8080", ws: true, changeOrigin: false } },

@@ -85,7 +85,9 @@ var assets = sync.OnceValue(func() map[string]func() asset {
 })
 
 func (f asset) serve(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	if path.Ext(r.URL.Path) != ".txt" { // the licences have no hash in their name
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
 	w.Header().Set("Vary", "Accept-Encoding")
 	body := f.plain
 	if len(f.gzipped) < len(f.plain) && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {

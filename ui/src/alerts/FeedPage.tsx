@@ -1,12 +1,15 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Download, Pause, Play } from "lucide-react";
 import { useState } from "react";
-import { messageOf } from "../api/client";
+import { messageOf, queries } from "../api/client";
 import { useNetwork, useTypes } from "../api/networks";
 import { Button, Card, Failure, Loading, Page, toast } from "../design";
 import { useHotkey } from "../lib/hotkey";
 import { plural } from "../lib/numbers";
+import { createStore } from "../lib/store";
+import { withEvents } from "./counts";
 import { spans, TextFilter, TimeFilter, useChoices } from "./filters";
+import { Histogram } from "./Histogram";
 import { LiveFeed } from "./LiveFeed";
 import { exportMatches, search, type Filter } from "./search";
 
@@ -25,13 +28,16 @@ export function FeedPage() {
     async queryFn({ signal }) {
       const { text, types, last, from, to } = choices;
       const filter: Filter = last ? { text, types, from: now - spans.get(last)!.millis } : { text, types, from, to };
-      return { id: ++loads, filter, page: await search(network.name, { ...filter, limit: 300, count: true }, signal) };
+      const page = await search(network.name, { ...filter, limit: 300, count: true }, signal);
+      return { id: ++loads, filter, page, counts: createStore(page.counts!) };
     },
     placeholderData: keepPreviousData,
     structuralSharing: false,
     refetchOnReconnect: false,
     gcTime: 0,
   });
+
+  const loaded = first.data;
 
   const saving = useMutation({
     mutationFn: (filter: Filter) => exportMatches(network.name, catalog, filter),
@@ -57,7 +63,7 @@ export function FeedPage() {
           >
             {paused ? "Resume" : "Pause"}
           </Button>
-          <Button icon={Download} busy={saving.isPending} disabled={!first.data} onClick={() => saving.mutate(first.data!.filter)}>
+          <Button icon={Download} busy={saving.isPending} disabled={!loaded} onClick={() => saving.mutate(loaded!.filter)}>
             Export
           </Button>
         </>
@@ -72,14 +78,16 @@ export function FeedPage() {
           </Button>
         )}
       </div>
-      {first.data ? (
+      {loaded && <Histogram source={loaded.counts} filter={loaded.filter} paused={paused} />}
+      {loaded ? (
         <LiveFeed
-          key={first.data.id}
+          key={loaded.id}
           network={network.name}
-          first={first.data.page}
-          filter={first.data.filter}
+          first={loaded.page}
+          filter={loaded.filter}
           paused={paused}
-          onReset={() => void first.refetch()}
+          onMatches={(events) => events.length > 0 && loaded.counts.set(withEvents(loaded.counts.get(), events))}
+          onReset={() => void queries.invalidateQueries()}
         />
       ) : (
         <Card flush className="grow">

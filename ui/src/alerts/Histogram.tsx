@@ -6,6 +6,7 @@ import { Card, Swatch } from "../design";
 import type { Catalog } from "../events/catalog";
 import { useZone } from "../frame/preferences";
 import { formatCount, formatShort, plural } from "../lib/numbers";
+import type { Store } from "../lib/store";
 import { formatSpan, formatTime, zoneName } from "../lib/time";
 import { spanOf } from "./counts";
 import { useChoices } from "./filters";
@@ -13,13 +14,17 @@ import type { Counts, Filter } from "./search";
 
 const leastBars = 40;
 const day = 86_400_000;
+const labelSpans = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400, 172_800].map(
+  (seconds) => seconds * 1000,
+);
 
 function chartOf({ step, bars }: Counts, catalog: Catalog, zone: string) {
   const [first, last] = spanOf(bars);
   const length = bars.length === 0 ? 0 : Math.max(leastBars, (last - first) / step + 1);
   const times = Array.from({ length }, (_, i) => last - (length - 1 - i) * step);
+  const order = catalog.derived.map(({ name }) => name);
   const series = [...Map.groupBy(bars, ({ type }) => type)]
-    .sort(([a], [b]) => a.localeCompare(b))
+    .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
     .map(([name, own]) => {
       const data = times.map(() => 0);
       for (const { time, count } of own) data[(time - times[0]!) / step] = count;
@@ -33,14 +38,15 @@ function chartOf({ step, bars }: Counts, catalog: Catalog, zone: string) {
         emphasis: { disabled: true },
       };
     });
-  const [from, to] = step >= day ? [0, 10] : last - first >= day ? [5, 16] : step >= 60_000 ? [11, 16] : [11, 19];
+
   // Labels stand at round times, so that they do not change as the bars move on.
-  const every = [5, 6, 10, 12, 15, 20, 30].find((n) => length / n <= 9 && day % (n * step) === 0) ?? 20;
+  const every = labelSpans.find((span) => span % step === 0 && (length * step) / span <= 10) ?? 12 * step;
+  const [from, to] = step >= day ? [0, 10] : last - first >= day ? [5, 16] : every >= 60_000 ? [11, 16] : [11, 19];
   const option: ChartOption = {
     xAxis: {
       type: "category",
       data: times.map((time) => formatTime(time, zone).slice(from, to)),
-      axisLabel: { interval: (i: number) => (times[i]! / step) % every === 0 },
+      axisLabel: { interval: (i: number) => times[i]! % every === 0 },
     },
     yAxis: { type: "value", minInterval: 1, splitNumber: 3, axisLabel: { formatter: formatShort } },
     tooltip: {
@@ -58,12 +64,13 @@ function chartOf({ step, bars }: Counts, catalog: Catalog, zone: string) {
 }
 
 /** The matches by time and type. Its legend is the filter for types. */
-export function Histogram({ counts: latest, filter, paused }: { counts: Counts; filter: Filter; paused: boolean }) {
+export function Histogram({ source, filter, paused }: { source: Store<Counts>; filter: Filter; paused: boolean }) {
   const catalog = useTypes();
   const zone = useZone();
   const { choices, setTypes, setTimes } = useChoices();
-  const [counts, setCounts] = useState(latest);
-  const redraw = useEffectEvent(() => paused || setCounts(latest));
+  const [sample, setSample] = useState({ source, counts: source.get() });
+  const counts = sample.source === source ? sample.counts : source.get();
+  const redraw = useEffectEvent(() => (paused && sample.source === source) || setSample({ source, counts: source.get() }));
   useEffect(() => {
     const timer = setInterval(() => redraw(), 1000);
     return () => clearInterval(timer);

@@ -3,21 +3,24 @@ import { ArrowUp, BellRing, SearchX, Send } from "lucide-react";
 import { useEffect, useMemo, useReducer, useState } from "react";
 import { Link } from "wouter";
 import { messageOf } from "../api/client";
+import { useTypes } from "../api/networks";
 import { useStream } from "../api/stream";
 import type { DerivedEvent } from "../api/types";
 import { Button, Card, Empty, LinkButton, Missing, Notice, Time, VirtualTable, ZoneName, type Column } from "../design";
+import type { Catalog } from "../events/catalog";
 import { EventSummary, TypeName } from "../events/values";
 import { navigate, networkPath } from "../lib/location";
 import { formatCount, plural } from "../lib/numbers";
 import { changed, feedOf, maxRows } from "./feed";
 import { useChoices } from "./filters";
-import { Histogram } from "./Histogram";
+
 import { matcher, search, type Filter, type Found } from "./search";
 
 export const Certainty = ({ event }: { event: DerivedEvent }) =>
   typeof event.Certainty === "number" ? `${Math.floor(event.Certainty * 1000 + 1e-9) / 10}%` : <Missing />;
 
-function columnsOf(network: string): Column<DerivedEvent>[] {
+function columnsOf(network: string, catalog: Catalog): Column<DerivedEvent>[] {
+  const longest = Math.max(12, ...catalog.derived.map(({ name }) => name.length));
   return [
     {
       id: "time",
@@ -26,14 +29,14 @@ function columnsOf(network: string): Column<DerivedEvent>[] {
           Time (<ZoneName />)
         </>
       ),
-      width: "140px",
+      width: "144px",
       cell: (event) => (
         <Link className="feed-link" href={networkPath(network, "alerts", event.Cursor)} tabIndex={-1}>
           <Time at={event.OccurrenceTime} bare />
         </Link>
       ),
     },
-    { id: "type", header: "Type", width: "minmax(0, 256px)", cell: (event) => <TypeName name={event.Name} /> },
+    { id: "type", header: "Type", width: `min(26%, ${24 + 7.5 * longest}px)`, cell: (event) => <TypeName name={event.Name} /> },
     { id: "values", header: "Attributes", width: "minmax(0, 1fr)", cell: (event) => <EventSummary event={event} /> },
     {
       id: "certainty",
@@ -54,21 +57,27 @@ interface Props {
   first: Found;
   filter: Filter;
   paused: boolean;
+  onMatches: (events: DerivedEvent[]) => void;
   onReset: () => void;
 }
 
 /** Goes on from a search's first page: upwards by the stream, and downwards by further pages. */
-export function LiveFeed({ network, first, filter, paused, onReset }: Props) {
+export function LiveFeed({ network, first, filter, paused, onMatches, onReset }: Props) {
   const [feed, change] = useReducer(changed, first, feedOf);
   const [reading, setReading] = useState(false);
   const [missed, setMissed] = useState(0);
   // A new table starts at the top, with nobody reading it.
   const [table, renewTable] = useReducer((count: number) => count + 1, 0);
   const { isFiltered, clear } = useChoices();
-  const columns = useMemo(() => columnsOf(network), [network]);
+  const catalog = useTypes();
+  const columns = useMemo(() => columnsOf(network, catalog), [network, catalog]);
 
   const live = useStream(network, first.through, {
-    onEvents: (events) => change({ arrived: events.filter(matcher(filter)) }),
+    onEvents(events) {
+      const arrived = events.filter(matcher(filter));
+      change({ arrived });
+      onMatches(arrived);
+    },
     onMissed: (count) => setMissed((before) => before + count),
     onReset,
   });
@@ -103,7 +112,7 @@ export function LiveFeed({ network, first, filter, paused, onReset }: Props) {
   return (
     <>
       {missed > 0 && <Notice tone="warn">Retention deleted {plural(missed, "event")} before this page could read them.</Notice>}
-      <Histogram counts={feed.counts} filter={filter} paused={paused} />
+
       <Card flush className="grow feed" footer={footer}>
         {feed.arrived > 0 && (
           <button type="button" className="feed-news number" disabled={paused} onClick={renewTable}>

@@ -1,6 +1,6 @@
 import type { DerivedEvent } from "../api/types";
-import { withEvents } from "./counts";
-import type { Counts, Found } from "./search";
+
+import type { Found } from "./search";
 
 export const maxRows = 20_000;
 
@@ -13,18 +13,16 @@ export interface Feed {
   /** The newest of what has arrived while the rows were held, and how many those were in all. */
   waiting: DerivedEvent[];
   arrived: number;
-  counts: Counts;
 }
 
 export type Change = { arrived: DerivedEvent[] } | { held: boolean } | { below: number; page: Found };
 
-export const feedOf = ({ events, older, counts }: Found): Feed => ({
+export const feedOf = ({ events, older }: Found): Feed => ({
   rows: events,
   older,
   held: false,
   waiting: [],
   arrived: 0,
-  counts: counts!,
 });
 
 export function changed(feed: Feed, change: Change): Feed {
@@ -38,7 +36,6 @@ export function changed(feed: Feed, change: Change): Feed {
     ...feed,
     waiting: change.arrived.toReversed().concat(feed.waiting).slice(0, maxRows),
     arrived: feed.arrived + change.arrived.length,
-    counts: withEvents(feed.counts, change.arrived),
   });
 }
 

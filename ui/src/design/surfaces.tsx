@@ -102,7 +102,7 @@ export const Facts = ({ children }: { children: ReactNode }) => <dl className="f
 export const Fact = ({ label, title, children }: { label: string; title?: string; children: ReactNode }) => (
   <div>
     <dt title={title}>{label}</dt>
-    <dd className="number">{children ?? <Missing />}</dd>
+    <dd>{children ?? <Missing />}</dd>
   </div>
 );
 

@@ -17,9 +17,11 @@ export function Time({
   const date = new Date(at ?? NaN);
   const time = date.getTime();
   if (Number.isNaN(time)) return <Missing />;
+  const [clock, day] = formatTime(time, zone, precision).split(" ").reverse();
   return (
     <time className="number" dateTime={date.toISOString()} title={date.toISOString()}>
-      {formatTime(time, zone, precision)}
+      {day && <span className="day">{day} </span>}
+      {clock}
       {!bare && <span className="faint"> {zoneName(time, zone)}</span>}
     </time>
   );

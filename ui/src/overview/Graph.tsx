@@ -189,7 +189,7 @@ function RuleFace({ name }: { name: string }) {
           <Badge>{rule.kind}</Badge>
         )}
       </span>
-      <span className="faint small clip">{scope || "all events together"}</span>
+      <span className="faint small clip">{scope || (rule.kind === "Basic" ? "each event on its own" : "all events together")}</span>
       {numbers && (
         <span className="graph-numbers">
           <Figure unit="in/s" value={numbers.input.now} format={formatShort} />

@@ -88,7 +88,11 @@ function Totals({ meter }: { meter: Meter }) {
         note={status && `${formatCount(status.cursor)} in all`}
         chart={<Sparkline values={output.history} color="var(--series-3)" />}
       />
-      <Stat label="Open windows" value={short(status && total(status, "windows"))} note={status && `for ${plural(status.keys, "key")}`} />
+      <Stat
+        label="Open windows"
+        value={short(status && total(status, "windows"))}
+        note={status && (status.keys > 0 ? `for ${plural(status.keys, "key")}` : "none by key")}
+      />
       <Stat
         label="Refused"
         value={short(status?.refused)}

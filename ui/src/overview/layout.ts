@@ -26,15 +26,16 @@ export interface Line {
   feedsBack: boolean;
 }
 
-const widthFor = (name: string, least: number, margins: number) => Math.min(320, Math.max(least, Math.round(name.length * 7.4) + margins));
+const widthFor = (name: string, least: number, margins: number) => Math.min(320, Math.max(least, Math.round(name.length * 7.5) + margins));
 
 /** Lays a network out from left to right, in the order of its rules. */
 export function layOut({ types, rules }: Structure, ruleHeight: number) {
+  const isDeep = rules.some(({ inputs }) => rules.some(({ outputs }) => outputs.some((type) => inputs.includes(type))));
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 16, ranksep: 64, edgesep: 12 }).setDefaultEdgeLabel(() => ({}));
-  const ruleWidth = Math.max(0, ...rules.map(({ name }) => widthFor(name, 256, 120)));
+  graph.setGraph({ rankdir: "LR", nodesep: 16, ranksep: isDeep ? 40 : 80, edgesep: 12 }).setDefaultEdgeLabel(() => ({}));
+  const ruleWidth = Math.max(0, ...rules.map(({ name }) => widthFor(name, 236, 112)));
   const sized = [
-    ...types.map(({ name }) => ({ kind: "type" as const, name, width: widthFor(name, 132, 46), height: 52 })),
+    ...types.map(({ name }) => ({ kind: "type" as const, name, width: widthFor(name, 120, 56), height: 52 })),
     ...rules.map(({ name }) => ({ kind: "rule" as const, name, width: ruleWidth, height: ruleHeight })),
   ];
   const links = rules.flatMap(({ name, inputs, outputs }) => {
@@ -44,8 +45,9 @@ export function layOut({ types, rules }: Structure, ruleHeight: number) {
       ...outputs.map((type) => [rule, idOf({ kind: "type", name: type })] as const),
     ];
   });
-  for (const item of sized) graph.setNode(idOf(item), { width: item.width, height: item.height });
-  for (const [source, target] of links) graph.setEdge(source, target);
+  for (const item of sized.toReversed()) graph.setNode(idOf(item), { width: item.width, height: item.height });
+  // Dagre stacks what it is given last on top.
+  for (const [source, target] of links.toReversed()) graph.setEdge(source, target);
   dagre.layout(graph);
 
   // The boxes of a column get one width, so that both their edges are in line.
@@ -85,10 +87,12 @@ export function layOut({ types, rules }: Structure, ruleHeight: number) {
 
 /** Ends with an arrow's head. */
 function pathThrough(points: Point[]) {
-  const curves = points.map(({ x, y }, i) => {
+  const end = points.at(-1)!;
+  const back = end.x < points[0]!.x ? 5 : -5;
+  const curves = points.with(-1, { x: end.x + 2 * back, y: end.y }).map(({ x, y }, i) => {
     const before = points[i - 1];
     return before ? `C${(before.x + x) / 2},${before.y} ${(before.x + x) / 2},${y} ${x},${y}` : `M${x},${y}`;
   });
-  const back = points.at(-1)!.x < points[0]!.x ? 5 : -5;
-  return `${curves.join("")}m${back},-4l${-back},4l${back},4`;
+
+  return `${curves.join("")}H${end.x + back / 5}m${back},-4l${-back},4l${back},4`;
 }

@@ -1,4 +1,4 @@
-import { BellRing, EyeOff, PencilRuler, Send } from "lucide-react";
+import { BellRing, EyeOff, KeyRound, PencilRuler, Send, Timer } from "lucide-react";
 import type { Meter, Rate } from "../api/meter";
 import { useNetwork, useTypes } from "../api/networks";
 import type { EventType, Rule } from "../api/types";
@@ -49,21 +49,27 @@ export function RulePanel({ rule, meter, onClose }: { rule: Rule; meter: Meter; 
       }
     >
       {rule.description && <p className="soft">{rule.description}</p>}
+      {(rule.key.length > 0 || rule.window) && (
+        <div className="row wrap">
+          {rule.key.length > 0 && <Badge icon={KeyRound}>{rule.key.join(", ")}</Badge>}
+          {rule.window && <Badge icon={Timer}>{rule.window}</Badge>}
+        </div>
+      )}
       <div className="overview-trends">
         <Trend label="Events in" rate={input} />
         <Trend label="Derived" rate={output} color="var(--series-3)" />
       </div>
       {faults.length > 0 && <Faults faults={faults} />}
-      <Facts>
-        <Fact label="Key">{rule.key.join(", ") || undefined}</Fact>
-        <Fact label="Window">{rule.window}</Fact>
-        {[...counters, ...rarities.filter(([name]) => status?.[name])].map(([name, label]) => (
-          <Fact key={name} label={label}>
-            {status && formatCount(status[name])}
-          </Fact>
-        ))}
-        <Fact label="Time per event">{cost && formatSeconds(cost)}</Fact>
-      </Facts>
+      <div className="overview-counters">
+        <Facts>
+          {[...counters, ...rarities.filter(([name]) => status?.[name])].map(([name, label]) => (
+            <Fact key={name} label={label}>
+              {status && formatCount(status[name])}
+            </Fact>
+          ))}
+          <Fact label="Time per event">{cost && formatSeconds(cost)}</Fact>
+        </Facts>
+      </div>
       {rule.definition && (
         <div className="stack tight">
           <h3>Definition</h3>

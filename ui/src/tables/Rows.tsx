@@ -69,7 +69,7 @@ export function Rows({ table }: { table: Table }) {
         ),
         width: "minmax(110px, 280px)",
         cell: ({ values }) => (
-          <span className={column.sensitive ? "masked" : "number"}>
+          <span className={column.sensitive ? "masked" : undefined}>
             <Plain value={cellOf(values, column)} isDate={column.type === "Date" && !column.sensitive} brief={Boolean(column.dimension)} />
           </span>
         ),

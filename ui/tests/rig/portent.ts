@@ -17,7 +17,7 @@ export class Portent {
 
   /** With an admin's token, the server asks everyone for one. */
   constructor(
-    readonly adminToken?: string,
+    public adminToken?: string,
     private readonly command = ["serve"],
   ) {}
 

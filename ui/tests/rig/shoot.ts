@@ -9,6 +9,7 @@ const sizes = [
 
 /** Saves the screen as .work/screenshots/NAME-THEME-WIDTH.png, in both themes and at both widths. SHOTS=light-1280 takes only that. */
 export async function shoot(page: Page, name: string) {
+  await page.mouse.move(0, 0);
   for (const colorScheme of ["dark", "light"] as const) {
     const wanted = sizes.filter(({ width }) => new RegExp(process.env.SHOTS ?? "").test(`${name}-${colorScheme}-${width}`));
     for (const size of wanted) {
