@@ -33,5 +33,6 @@ export default defineConfig({
   projects: [
     { name: "chromium", testMatch: "*.spec.ts" },
     { name: "screenshots", testMatch: "*.shots.ts", timeout: 900_000 },
+    { name: "bench", testMatch: "*.bench.ts" },
   ],
 });

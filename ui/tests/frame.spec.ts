@@ -76,6 +76,18 @@ test("the policy runs no inline script or style, but lets in a style sheet with 
   expect(effects).toEqual(["", "", "yes"]);
 });
 
+test.describe("the demo", () => {
+  test.use({ command: "demo" });
+
+  test("says on every screen that it is a simulation", async ({ page }) => {
+    await page.goto("/");
+    await expect(page.getByRole("note")).toContainText("Simulation");
+    await page.getByRole("navigation", { name: "Screens" }).getByRole("link", { name: "Alerts" }).click();
+    await expect(page.getByRole("grid")).toContainText("••••");
+    await expect(page.getByRole("note")).toContainText("Simulation");
+  });
+});
+
 test.describe("with tokens", () => {
   test.use({ tokens: true });
 

@@ -114,6 +114,7 @@ test("a table's rows are added, changed, removed and replaced", async ({ page, p
   await expect(grid).not.toContainText("Lyon");
   await grid.getByText("Grenoble").click();
   await dialog.getByLabel(/^city/).fill("Voiron");
+  await dialog.getByLabel(/^account/).fill("FR76");
   await dialog.getByRole("button", { name: "Save" }).click();
   await expect(grid.getByRole("row", { name: /^2 Voiron 2021-03-01 08:00:00/ })).toBeVisible();
 
@@ -121,6 +122,9 @@ test("a table's rows are added, changed, removed and replaced", async ({ page, p
     await page.locator("input[type=file]").setInputFiles({ name: "tills.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
     await dialog.getByRole("button", { name: "Replace all rows" }).click();
   }
+  await replaceWith(csv);
+  await expect(dialog.getByRole("alert")).toContainText("The file has masked values");
+  await page.keyboard.press("Escape");
   await replaceWith("id,city\nseven,Lille\n");
   await expect(dialog.getByRole("alert")).toContainText("Line 2");
   await page.keyboard.press("Escape");

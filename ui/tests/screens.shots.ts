@@ -97,6 +97,6 @@ test("tables, faults and what is empty", async ({ page, portent, watch }) => {
   await shoot(page, "faults");
   await portent.stop();
   await expect(page.getByText("The server does not answer.")).toBeVisible();
-  await page.getByRole("heading", { name: "Latest faults" }).scrollIntoViewIfNeeded();
+  await page.getByRole("region", { name: "Latest faults" }).evaluate((card) => card.scrollIntoView());
   await shoot(page, "offline");
 });

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronLeft, ChevronRight, Download } from "lucide-react";
+import { ChevronLeft, ChevronRight, Download, PencilRuler } from "lucide-react";
 import { Link } from "wouter";
 import { api, ApiError } from "../api/client";
 import { useNetwork, useTypes } from "../api/networks";
 import type { DerivedEvent } from "../api/types";
-import { Badge, Button, Card, Fact, Facts, Loaded, NotFound, Page, Tabs, Time } from "../design";
+import { Badge, Button, Card, Fact, Facts, LinkButton, Loaded, NotFound, Page, Tabs, Time } from "../design";
 import { EventFacts, Value } from "../events/values";
 import { AlertTimeline, KeyTimeline } from "../explain/Timeline";
 import type { AlertExplanation, KeyExplanation } from "../explain/types";
@@ -74,6 +74,11 @@ function Alert({ event, tab }: { event: DerivedEvent; tab?: string }) {
       about={catalog.type(event.Name)?.description}
       actions={
         <>
+          {rule && (
+            <LinkButton icon={PencilRuler} href={networkPath(network.name, "studio") + queryString({ rule: rule.name })}>
+              Open the rule
+            </LinkButton>
+          )}
           <Button icon={Download} onClick={() => download(`${network.name}-alert-${cursor}.json`, writeJson(catalog.masked(event), 2))}>
             JSON
           </Button>

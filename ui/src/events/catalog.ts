@@ -2,7 +2,7 @@ import type { Attribute, EventType, FlatEvent, Structure } from "../api/types";
 import { seriesColor } from "../charts/colors";
 import { isObject, writeJson, type Json } from "../lib/json";
 
-const dots = "••••";
+export const dots = "••••";
 
 /** Hides a value. One of 12 characters or more keeps its last four. One that the server has masked keeps what it has. */
 export function mask(value: Json): Json {

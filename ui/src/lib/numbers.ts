@@ -7,7 +7,7 @@ export const formatCount = (count: number) => grouped.format(count);
 
 /** 0.25, 12, 1,234, 1.23M */
 export const formatShort = (value: number) =>
-  Math.abs(value) >= 10_000 ? compact.format(value) : Math.abs(value) >= 10 ? grouped.format(Math.round(value)) : rough.format(value);
+  Math.abs(value) >= 100_000 ? compact.format(value) : Math.abs(value) >= 10 ? grouped.format(Math.round(value)) : rough.format(value);
 
 /** "1 rule", "2 rules" */
 export const plural = (count: number, one: string, many = `${one}s`) => `${formatCount(count)} ${count === 1 ? one : many}`;

@@ -13,7 +13,7 @@ import {
 import { Maximize, Minus, Plus, TriangleAlert } from "lucide-react";
 import { createContext, use, useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
 import type { Meter } from "../api/meter";
-import { Badge, Button, Missing, Swatch } from "../design";
+import { Badge, Button, Missing, Swatch, type Tone } from "../design";
 import type { Catalog } from "../events/catalog";
 import { classes } from "../lib/classes";
 import { formatSeconds, formatShort, plural } from "../lib/numbers";
@@ -28,6 +28,8 @@ interface Props {
   catalog: Catalog;
   /** Without it the graph has no numbers, as for a draft. */
   meter?: Meter;
+  /** A badge for some rules, by name, in the place of their kind. */
+  marks?: ReadonlyMap<string, { label: string; tone: Tone }>;
   selected?: Pick;
   onSelect?: (pick: Pick | undefined) => void;
 }
@@ -172,7 +174,7 @@ function TypeFace({ name }: { name: string }) {
 }
 
 function RuleFace({ name }: { name: string }) {
-  const { catalog, meter } = use(Shown)!;
+  const { catalog, meter, marks } = use(Shown)!;
   const rule = catalog.structure.rules.find((other) => other.name === name);
   if (!rule) return null;
   const numbers = meter && ruleNumbers(meter, name);
@@ -186,7 +188,7 @@ function RuleFace({ name }: { name: string }) {
             {plural(numbers.status.failures, "failure")}
           </Badge>
         ) : (
-          <Badge>{rule.kind}</Badge>
+          <Badge tone={marks?.get(name)?.tone}>{marks?.get(name)?.label ?? rule.kind}</Badge>
         )}
       </span>
       <span className="faint small clip">{scope || (rule.kind === "Basic" ? "each event on its own" : "all events together")}</span>

@@ -51,7 +51,7 @@ const columns: Column<Refusal>[] = [
         Received (<ZoneName />)
       </>
     ),
-    width: "150px",
+    width: "144px",
     cell: (r) => (
       <span className="soft">
         <Time at={r.received} bare />
@@ -60,7 +60,7 @@ const columns: Column<Refusal>[] = [
   },
   { id: "kind", header: "Outcome", width: "70px", cell: (r) => <Kind kind={r.kind} /> },
   { id: "reason", header: "Reason", width: "minmax(0, 1fr)", cell: (r) => r.reason },
-  { id: "source", header: "Source", width: "minmax(60px, 12%)", cell: (r) => <span className="soft">{r.source}</span> },
+  { id: "source", header: "Source", width: "minmax(96px, 12%)", cell: (r) => <span className="soft">{r.source}</span> },
 ];
 
 /** The page that ends at a cursor, newest first. The route reads forwards, and may give less than it is asked for. */

@@ -4,7 +4,7 @@ import { api, ApiError, messageOf, queries, type Call } from "../api/client";
 import { useNetwork } from "../api/networks";
 import { Button, Dialog, Field, Input, Notice, toast } from "../design";
 import { AttributeField, readDraft, type Draft } from "../events/AttributeField";
-import { textOf } from "../events/catalog";
+import { dots, textOf } from "../events/catalog";
 import { useZone } from "../frame/preferences";
 import type { JsonObject } from "../lib/json";
 import { networkPath } from "../lib/location";
@@ -17,7 +17,12 @@ function useChange(table: Table, onDone: () => void) {
   const list = networkPath(useNetwork().name, "tables");
   const [comment, setComment] = useState("");
   const change = useMutation({
-    mutationFn: (call: Call) => api<Table>(`${list}/${encodeURIComponent(table.name)}`, { ...call, query: { comment } }),
+    async mutationFn(call: Call) {
+      if (call.body instanceof File && table.columns.some(({ sensitive }) => sensitive) && (await call.body.text()).includes(dots)) {
+        throw new Error(`the file has masked values (${dots}), which would take the place of the real ones`);
+      }
+      return api<Table>(`${list}/${encodeURIComponent(table.name)}`, { ...call, query: { comment } });
+    },
     async onSuccess({ name, size, warnings = [] }) {
       await queries.invalidateQueries({ queryKey: [list] });
       toast([`${name} now has ${plural(size, "row")}.`, ...warnings.map(messageOf)].join(" "), warnings.length > 0 ? "warn" : "good");
@@ -78,6 +83,14 @@ export function RowDialog({ table, row, onClose }: { table: Table; row?: JsonObj
   });
   const { values, errors } = readDraft(columns, draft, zone);
 
+  // A field cannot tell null from empty, so what was not edited goes back as it came.
+  const original = draftOf(table, row ?? {}, zone);
+  const untouched = Object.fromEntries(
+    columns
+      .filter(({ name, sensitive }) => row && !sensitive && draft.get(name) === original.get(name))
+      .map(({ name }) => [name, row![name]]),
+  );
+
   function remove() {
     setChecked("key");
     if (!errors.has(table.key)) change.mutate({ method: "PATCH", json: { remove: [values[table.key]] } });
@@ -110,7 +123,7 @@ export function RowDialog({ table, row, onClose }: { table: Table; row?: JsonObj
         onSubmit={(event) => {
           event.preventDefault();
           setChecked("row");
-          if (errors.size === 0) change.mutate({ method: "PATCH", json: { put: [values] } });
+          if (errors.size === 0) change.mutate({ method: "PATCH", json: { put: [{ ...values, ...untouched }] } });
         }}
       >
         {!row && <p className="faint">A row that has the same {table.key} is replaced.</p>}

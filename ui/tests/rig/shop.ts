@@ -28,7 +28,7 @@ export const shop = {
           id: i + 1,
           city,
           opened: `202${i}-03-01T08:00:00Z`,
-          ...(i !== 1 && { account: `FR76300060000112345678901${i}` }),
+          account: `FR76300060000112345678901${i}`,
         })),
       },
       { name: "Blocked", columns: attributes({ merchant: "String" }), rows: [{ merchant: "m-13" }] },
