@@ -61,7 +61,7 @@ export async function downloaded(button: Locator) {
 interface Fixtures {
   /** With `test.use({ tokens: true })` the server asks for a token. */
   tokens: boolean;
-  /** What comes before --listen and --data. */
+  /** "serve" with more flags, or "demo", which cannot be restarted. */
   command: string;
   portent: Portent;
   watch: Watch;

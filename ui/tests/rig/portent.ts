@@ -25,19 +25,24 @@ export class Portent {
   async start() {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("PORTENT_"));
-    const env = { ...Object.fromEntries(inherited), ...(this.adminToken && { PORTENT_TOKEN: this.adminToken }) };
-    const child = (this.process = spawn(binary, [...this.command, "--listen", listen, "--data", this.data], { cwd: repository, env }));
+    const env = { ...Object.fromEntries(inherited), TMPDIR: this.data, ...(this.adminToken && { PORTENT_TOKEN: this.adminToken }) };
+    // The demo makes its own folder, and prints its address when it has some history.
+    const isDemo = this.command[0] === "demo";
+    const child = (this.process = spawn(binary, [...this.command, "--listen", listen, ...(isDemo ? [] : ["--data", this.data])], {
+      cwd: repository,
+      env,
+    }));
     this.log = "";
     await new Promise<void>((resolve, reject) => {
       const hear = (text: Buffer) => {
         this.log += text.toString();
-        if (/msg=ready/.test(this.log)) resolve();
+        if ((isDemo ? /http:\S+\s/ : /msg=ready/).test(this.log)) resolve();
       };
       child.stdout.on("data", hear);
       child.stderr.on("data", hear);
       child.on("error", reject).on("exit", () => reject(new Error(`portent has ended:\n${this.log}`)));
     });
-    this.url = /url=(\S+)/.exec(this.log)![1]!;
+    this.url = /http:\/\/[\d.:]+/.exec(this.log)![0];
   }
 
   async stop(signal: "SIGTERM" | "SIGKILL" = "SIGTERM") {
