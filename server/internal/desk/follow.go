@@ -19,6 +19,8 @@ const (
 	itemsPerWrite  = 500
 	// saveEvery is how often progress is stored while it is all that changes.
 	saveEvery = 30 * time.Second
+	// lookAgain is for an entry that the store took before it counted as applied.
+	lookAgain = 2 * time.Second
 )
 
 // follower is all that a desk holds in memory. After a failure a new one starts from the store.
@@ -59,6 +61,7 @@ func (d *Desk) follow(ctx context.Context) (err error) {
 		select {
 		case <-stored:
 		case <-d.hurry:
+		case <-time.After(lookAgain):
 		case <-ctx.Done():
 		}
 	}

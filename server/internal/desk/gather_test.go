@@ -215,6 +215,15 @@ func TestCasesCarryOnThroughAChangeOfTheirSettings(t *testing.T) {
 	equal(t, []string{string(f.Evidence[0].Details), f.Detections[0].Values["TrendCount"]}, []string{`{"acquirer_country":"49","cvv_validation":"16"}`, "4"})
 }
 
+func TestAKeyThatBecomesSensitiveIsMaskedInOlderCases(t *testing.T) {
+	r := newRig(t, "")
+	r.save(slices.Repeat([]string{`"sensitive": true`, `"sensitive": false`}, 5)...)
+	r.pay(cardA, 49, 1, 2, 3, 4)
+	equal(t, r.queue(all), []string{"1 " + cardA + " new 1 10"})
+	r.save()
+	equal(t, r.queue(all), []string{"1 ****1111 new 1 10"})
+}
+
 // BenchmarkAlerts has the desk alone catch up with alerts that each open a case with two payments.
 func BenchmarkAlerts(b *testing.B) {
 	for _, kind := range []string{"sqlite", "postgres"} {

@@ -31,7 +31,11 @@ type Row struct {
 	Closed    string   `json:"closed,omitempty"`
 }
 
-func rowOf(c store.Case) Row {
+// rowOf also masks a label from before the key became sensitive.
+func (d *Desk) rowOf(c store.Case) Row {
+	if settings := d.network.Rules().Model().Cases; (settings == nil || settings.Masked) && !strings.HasPrefix(c.Label, event.Mask("")) {
+		c.Label = event.Mask(c.Label)
+	}
 	r := Row{
 		c.Number, c.Label, c.State, c.Owner, c.Version, tidy(c.Certainty * c.Amount), c.Certainty, c.Amount, c.Alerts, c.Patterns,
 		c.Country, event.FormatDate(c.Opened), event.FormatDate(c.Detected), "",
@@ -67,7 +71,7 @@ func (d *Desk) List(ctx context.Context, q store.CaseQuery) (l List, err error) 
 			return err
 		}
 		cases, err := r.Cases(ctx, q)
-		l = List{mapped(cases, rowOf), count.Cases, tidy(count.Amount), count.Last}
+		l = List{mapped(cases, d.rowOf), count.Cases, tidy(count.Amount), count.Last}
 		return err
 	})
 	return l, err
@@ -101,7 +105,7 @@ func (d *Desk) Search(ctx context.Context, text string) ([]Row, error) {
 			}
 			for _, c := range cases {
 				if !slices.ContainsFunc(rows, func(row Row) bool { return row.ID == c.Number }) {
-					rows = append(rows, rowOf(c))
+					rows = append(rows, d.rowOf(c))
 				}
 			}
 		}
@@ -169,15 +173,15 @@ func (d *Desk) File(ctx context.Context, settings *model.Cases, number int64) (f
 		if err != nil {
 			return err
 		}
-		f.Row, f.Full = rowOf(c), c.Exhibits >= maxContext
-		if err := f.readEvidence(ctx, r, settings, &c); err != nil {
+		f.Row, f.Full = d.rowOf(c), c.Exhibits >= maxContext
+		if err := d.readEvidence(ctx, r, settings, &c, &f); err != nil {
 			return err
 		}
 		related, err := r.Cases(ctx, store.CaseQuery{Subjects: []string{c.Subject}, Sort: "opened", Limit: maxRelated + 1})
 		if err != nil {
 			return err
 		}
-		f.Related = mapped(slices.DeleteFunc(related, func(other store.Case) bool { return other.Number == number }), rowOf)
+		f.Related = mapped(slices.DeleteFunc(related, func(other store.Case) bool { return other.Number == number }), d.rowOf)
 		history, err := r.Acts(ctx, number)
 		f.History = mapped(history, func(a store.CaseAct) Entry { return Entry{event.FormatDate(a.Time), a.Actor, a.Act, a.Note, a.Waiting} })
 		return err
@@ -185,7 +189,7 @@ func (d *Desk) File(ctx context.Context, settings *model.Cases, number int64) (f
 	return f, err
 }
 
-func (f *File) readEvidence(ctx context.Context, r store.DeskReader, settings *model.Cases, c *store.Case) error {
+func (d *Desk) readEvidence(ctx context.Context, r store.DeskReader, settings *model.Cases, c *store.Case, f *File) error {
 	exhibits, err := r.Exhibits(ctx, c.Number)
 	if err != nil {
 		return err
@@ -211,7 +215,7 @@ func (f *File) readEvidence(ctx context.Context, r store.DeskReader, settings *m
 		return Detection{d.Pattern, body.EventID, d.Cursor, event.FormatDate(d.Occurred), d.Certainty, evidence, body.Named - len(evidence), body.Values}
 	})
 	links, err := r.Links(ctx, c.Subject, terminals, maxRelated)
-	f.Links = mapped(links, func(l store.Link) Link { return Link{l.Terminal, rowOf(l.Case)} })
+	f.Links = mapped(links, func(l store.Link) Link { return Link{l.Terminal, d.rowOf(l.Case)} })
 	return err
 }
 
