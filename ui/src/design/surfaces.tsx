@@ -22,14 +22,12 @@ export function Page({ title, badges, about, actions, fill, children }: PageProp
   return (
     <div className={classes("page", fill && "fill")}>
       <div className="page-head">
-        <div className="grow">
-          <div className="row">
-            <h1 className="clip">{title}</h1>
-            {badges}
-          </div>
-          {about && <p>{about}</p>}
+        <div className="row grow">
+          <h1 className="clip">{title}</h1>
+          {badges}
         </div>
         {actions && <div className="row">{actions}</div>}
+        {about && <p>{about}</p>}
       </div>
       {children}
     </div>

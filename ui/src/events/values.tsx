@@ -83,8 +83,8 @@ function List({ items, isDate, brief }: { items: Json[]; isDate?: boolean; brief
   );
 }
 
-/** An event's own attributes on a line. Arrays of text and of times, which say least for their length, come last. */
-export function EventSummary({ event, wrap }: { event: FlatEvent; wrap?: boolean }) {
+/** An event's own attributes on a line. Arrays of text and of times, which say least for their length, come last. What differs from `since` stands out. */
+export function EventSummary({ event, wrap, since }: { event: FlatEvent; wrap?: boolean; since?: FlatEvent }) {
   const isLong = (name: string) => Number(Array.isArray(event[name]) && typeof event[name][0] === "string");
   const names = useTypes()
     .ownNames(event)
@@ -92,7 +92,7 @@ export function EventSummary({ event, wrap }: { event: FlatEvent; wrap?: boolean
   return (
     <span className={wrap ? "event-summary wraps" : "event-summary"}>
       {names.slice(0, wrap ? undefined : 12).map((name) => (
-        <span key={name}>
+        <span key={name} className={since && textOf(since[name]) !== textOf(event[name]) ? "differs" : undefined}>
           <span className="faint">{name}</span> <Value type={event.Name} name={name} value={event[name]} brief />{" "}
         </span>
       ))}

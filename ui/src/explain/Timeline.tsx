@@ -121,7 +121,13 @@ function Notes({ notes = [] }: { notes?: Note[] }) {
   );
 }
 
-const Attributes = ({ event }: { event: ExplainedEvent }) => <EventSummary event={{ ...event.attributes, Name: event.type }} wrap />;
+const flat = ({ attributes, type }: ExplainedEvent) => ({ ...attributes, Name: type });
+
+/** Marks what has changed since the last of the earlier events that has the same type. */
+function Attributes({ event, earlier }: { event: ExplainedEvent; earlier: { event?: ExplainedEvent }[] }) {
+  const last = earlier.findLast((other) => other.event?.type === event.type)?.event;
+  return <EventSummary event={flat(event)} since={last && flat(last)} wrap />;
+}
 
 const titleOf = (name: string, roles: string[] = []) => (
   <>
@@ -136,13 +142,13 @@ const titleOf = (name: string, roles: string[] = []) => (
 
 function momentsOf({ time, event, derivation }: Evidence): Moment[] {
   const behind = derivation?.behind ?? [];
-  const moments = behind.map((cause): Moment => ({
+  const moments = behind.map((cause, i): Moment => ({
     time: cause.time,
     title: titleOf(cause.event.type, cause.roles),
     icon: cause.event.derivedBy ? Zap : undefined,
     body: (
       <>
-        <Attributes event={cause.event} />
+        <Attributes event={cause.event} earlier={behind.slice(0, i)} />
         <Notes notes={cause.notes} />
         {cause.derivation && (
           <details>
@@ -175,6 +181,8 @@ function momentsOf({ time, event, derivation }: Evidence): Moment[] {
   return moments;
 }
 
+const ProseZone = () => useZone() !== "UTC" && <p className="faint small">Times within sentences are in UTC.</p>;
+
 const Gaps = ({ gaps }: { gaps: string[] }) =>
   gaps.map((gap) => (
     <Notice key={gap} tone="warn">
@@ -184,10 +192,22 @@ const Gaps = ({ gaps }: { gaps: string[] }) =>
 
 /** The answer of POST /explain/alert. */
 export function AlertTimeline({ explanation }: { explanation: AlertExplanation }) {
+  const { derivation } = explanation.alert;
   return (
     <div className="stack">
+      {derivation && derivation.behind.length > 2 && (
+        <Notice tone="accent" icon={Zap}>
+          <strong>{derivation.agent}</strong>
+          {(derivation.notes.length > 0 ? derivation.notes : [derivation]).map(({ text }, i) => (
+            <p key={i}>
+              <Prose text={text} />
+            </p>
+          ))}
+        </Notice>
+      )}
       <Gaps gaps={explanation.gaps} />
       <Timeline label="The events behind it" moments={momentsOf(explanation.alert)} />
+      <ProseZone />
     </div>
   );
 }
@@ -199,7 +219,7 @@ const causes = {
   change: ["The rules changed", PencilLine],
 } as const;
 
-function momentOf(step: Step): Moment {
+function momentOf(step: Step, i: number, steps: Step[]): Moment {
   const fired = step.notes.some(({ kind }) => kind === "fired");
   const [name, icon] = causes[step.cause];
   return {
@@ -209,7 +229,7 @@ function momentOf(step: Step): Moment {
     tone: fired ? "accent" : undefined,
     body: (
       <>
-        {step.event && <Attributes event={step.event} />}
+        {step.event && <Attributes event={step.event} earlier={steps.slice(0, i)} />}
         <Notes notes={step.notes} />
         {step.notesLeftOut ? <p className="faint small">and {plural(step.notesLeftOut, "more note")}</p> : null}
       </>
@@ -228,6 +248,7 @@ export function KeyTimeline({ explanation }: { explanation: KeyExplanation }) {
       </Notice>
       <Gaps gaps={explanation.gaps} />
       {moments.length > 0 && <Timeline label={`What ${explanation.agent} did`} moments={moments} />}
+      <ProseZone />
       {explanation.open.length > 0 && (
         <div className="stack tight">
           <h3>Still open</h3>

@@ -9,6 +9,9 @@ export const formatCount = (count: number) => grouped.format(count);
 export const formatShort = (value: number) =>
   Math.abs(value) >= 100_000 ? compact.format(value) : Math.abs(value) >= 10 ? grouped.format(Math.round(value)) : rough.format(value);
 
+/** In five characters at most: 0.25, 12, 1.23K */
+export const formatTiny = (value: number) => (Math.abs(value) >= 1000 ? compact.format(value) : formatShort(value));
+
 /** "1 rule", "2 rules" */
 export const plural = (count: number, one: string, many = `${one}s`) => `${formatCount(count)} ${count === 1 ? one : many}`;
 

@@ -16,7 +16,7 @@ import type { Meter } from "../api/meter";
 import { Badge, Button, Missing, Swatch, type Tone } from "../design";
 import type { Catalog } from "../events/catalog";
 import { classes } from "../lib/classes";
-import { formatSeconds, formatShort, plural } from "../lib/numbers";
+import { formatSeconds, formatShort, formatTiny, plural } from "../lib/numbers";
 import { idOf, layOut, type Box, type Line, type Pick } from "./layout";
 import { ruleNumbers, typeRate } from "./numbers";
 import "@xyflow/react/dist/base.css";
@@ -158,7 +158,7 @@ function TypeFace({ name }: { name: string }) {
   const { catalog, meter } = use(Shown)!;
   const rate = meter && typeRate(catalog, meter, name)?.now;
   const isRead = catalog.structure.rules.some(({ inputs }) => inputs.includes(name));
-  const role = catalog.sources(name).length > 0 ? "Derived" : isRead ? "Input" : "Unused";
+  const role = catalog.sources(name).length > 0 ? "Derived" : isRead ? "Input" : "No rule reads it";
   return (
     <>
       <span className="row">
@@ -194,8 +194,8 @@ function RuleFace({ name }: { name: string }) {
       <span className="faint small clip">{scope || (rule.kind === "Basic" ? "each event on its own" : "all events together")}</span>
       {numbers && (
         <span className="graph-numbers">
-          <Figure unit="in/s" value={numbers.input.now} format={formatShort} />
-          <Figure unit="open" value={numbers.status?.windows} format={formatShort} />
+          <Figure unit="in/s" value={numbers.input.now} format={formatTiny} />
+          <Figure unit="open" value={numbers.status?.windows} format={formatTiny} />
           <Figure unit="each" value={numbers.cost} format={formatSeconds} />
         </span>
       )}

@@ -26,7 +26,13 @@ export function ruleNumbers(meter: Meter, name: string) {
 /** The server counts by rule and not by type, so a type has a rate only where those counts decide it. */
 export function typeRate(catalog: Catalog, meter: Meter, name: string): Rate | undefined {
   const sources = catalog.sources(name);
-  if (sources.length === 0) return catalog.inputs.length === 1 ? meter.rate((status) => status.accepted) : undefined;
+  if (sources.length === 0) {
+    if (catalog.inputs.length === 1) return meter.rate((status) => status.accepted);
+    const readers = catalog.structure.rules.filter(({ inputs }) => inputs.length === 1 && inputs[0] === name);
+    return readers.length > 0
+      ? meter.rate((status) => Math.max(...readers.map((rule) => ruleIn(status, rule.name)?.events ?? 0)))
+      : undefined;
+  }
   if (sources.some(({ outputs }) => outputs.length > 1)) return undefined;
   return meter.rate((status) => sources.reduce((sum, rule) => sum + (ruleIn(status, rule.name)?.derived ?? 0), 0));
 }

@@ -21,7 +21,6 @@ const counters = [
 
 /** These are shown only when they are not zero. */
 const rarities = [
-  ["timers", "Timers"],
   ["suppressed", "Suppressed"],
   ["noKey", "Without a key"],
   ["overLimit", "Over a limit"],
