@@ -6,7 +6,6 @@ import (
 	"github.com/portent-cep/portent/agents/internal/summary"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
-	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/mem"
 )
@@ -142,13 +141,4 @@ func (l *aggregateLogic) arrayShapes(reads []expression.Read) (arrays uint32, ke
 		}
 	}
 	return arrays, kept
-}
-
-// sensitive reports whether a program of an operand reads such an attribute.
-func sensitive(program *expression.Program, t *event.Type) bool {
-	return program != nil && slices.ContainsFunc(t.Attributes, func(a event.Attribute) bool {
-		return a.Sensitive && slices.ContainsFunc(program.Reads(), func(r expression.Read) bool {
-			return r.Attribute == a.Name || r.Attribute == expression.AnyAttribute
-		})
-	})
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/portent-cep/portent/agents/internal/summary"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
@@ -55,11 +54,7 @@ func (n *narrator) state(values []event.Value) {
 		if v.Picks() {
 			continue
 		}
-		var value any = plainNumber(values[i])
-		if source := n.sensitiveSource(v); source != nil {
-			value = agent.Quote{Value: values[i], From: source}
-		}
-		clauses, args = append(clauses, "%s is %v"), append(args, v.name, value)
+		clauses, args = append(clauses, "%s is %v"), append(args, v.name, agent.Quote{Value: values[i], Variable: v.name})
 	}
 	if clauses != nil {
 		n.Say(strings.Join(clauses, ", "), args...)
@@ -72,16 +67,6 @@ func plainNumber(v event.Value) string {
 		return strconv.FormatInt(whole, 10)
 	}
 	return v.String()
-}
-
-// sensitiveSource returns an expression by which a sensitive attribute may show in a variable, or nil.
-func (l *aggregateLogic) sensitiveSource(v *variable) *expression.Program {
-	for operand, program := range v.programs {
-		if v.How != summary.DistinctCount && sensitive(program, l.operands[operand].Type) {
-			return program
-		}
-	}
-	return nil
 }
 
 func (n *narrator) evaluated(matched bool) {
@@ -107,7 +92,7 @@ func (n *narrator) besides(outside bool) {
 func (l *aggregateLogic) describe(events int64, values []event.Value) string {
 	text, separator := "the window holds "+eventCount(events), ": "
 	for i := range l.variables {
-		if v := &l.variables[i]; !v.Picks() && l.sensitiveSource(v) == nil {
+		if v := &l.variables[i]; !v.Picks() {
 			text, separator = text+separator+v.name+" is "+plainNumber(values[i]), ", "
 		}
 	}

@@ -115,7 +115,11 @@ func (w *watch) keyOf(d *delivery) (key window.Key, err error) {
 	r, s := w.rule, d.step
 	env := &r.lane.env
 	env.Now, env.Events[0], w.keyText = s.time, s.event, w.keyText[:0]
-	if key = d.key; !d.keyed && !r.Windowless {
+	switch {
+	case r.Windowless:
+	case d.keyed:
+		key = d.key
+	default:
 		key, err = r.group.keyer.Of(env, &w.keyText)
 	}
 	if w.Observer == nil || err == nil && !r.shares(key) {

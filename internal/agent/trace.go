@@ -36,10 +36,11 @@ func Met(trace Trace, part string, condition *expression.Program) {
 	}
 }
 
-// Quote is a value among the arguments of Say, with the expression that gave it.
+// Quote is a value among the arguments of Say, with the expression that gave it, or else the name of its variable.
 type Quote struct {
-	Value event.Value
-	From  *expression.Program
+	Value    event.Value
+	From     *expression.Program
+	Variable string
 }
 
 // Mark is below 2^53, and greater for a later event. A snapshot has no Marks, so an event that came from one has the Mark 0.
@@ -58,7 +59,8 @@ func Carrying(trace Trace) bool {
 }
 
 // Describer is an Agent that can say what a state that is not zero holds as of Env.Now, as in
-// "2 events wait in Order". It needs no Trace, quotes no attribute's value, and changes no result.
+// "2 events wait in Order". It needs no Trace and changes no result. It quotes no attribute's value,
+// and those of variables only after a colon, where the text is cut if one of them is sensitive.
 type Describer interface {
 	Describe(state mem.Ref) string
 }

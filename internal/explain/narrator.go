@@ -207,10 +207,13 @@ func (n *narrator) Say(format string, args ...any) {
 	}
 }
 
+var plainParts = map[string]string{"initiator": "needed to open a window", "terminator": "needed to close the window"}
+
 func (n *narrator) Unmet(part string, condition *expression.Program) {
 	if !n.listening || condition == nil {
 		return
 	}
+	part = cmp.Or(plainParts[part], part)
 	if n.unmet == nil {
 		n.unmet = map[string]int{}
 	}

@@ -86,7 +86,7 @@ func (n *narrator) Closed(w *trace.Window, how window.Ending) {
 	default:
 		n.note(closed, "%s closed", which)
 	}
-	if w.Interval == "" && how != window.Filled {
+	if w.Interval == "" && (how == window.Terminated || how == window.Discarded) {
 		n.lastClosed = &now
 	}
 }

@@ -69,6 +69,9 @@ func (s secrets) shownBy(p *expression.Program, r *model.Rule) bool {
 }
 
 func (s secrets) inVariable(name string, r *model.Rule) bool {
+	if len(s) == 0 {
+		return false
+	}
 	if !slices.ContainsFunc(r.Logic.Names().Variables, func(v expression.Variable) bool { return v.Name == name }) {
 		return slices.ContainsFunc(r.ContextVariables, func(v model.ContextVariable) bool {
 			return v.Segmentation != nil && name == "context."+v.Segmentation.Name && s.inKey(v.Segmentation, r)

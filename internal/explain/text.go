@@ -34,7 +34,7 @@ func (e *Event) heading() string {
 		case len(words) > maxShownAttributes:
 			words = append(words[:maxShownAttributes+1], "…")
 		case e.voice.secrets[&t.Attributes[slot]]:
-			words = append(words, a.Name+"="+strings.ReplaceAll(showValue(v), `"`, ""))
+			words = append(words, a.Name+"="+showMasked(v))
 		default:
 			words = append(words, a.Name+"="+showValue(v))
 		}

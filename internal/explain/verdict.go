@@ -66,7 +66,7 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 	case windows > 1:
 		say("%d windows are still open.", windows)
 	case !keepsNothing(s.Rule) && s.events > 0:
-		say("No window is open.")
+		say("Nothing is open.")
 	}
 	return sentences
 }

@@ -40,16 +40,25 @@ func (v *voice) value(of event.Value, from *expression.Program) string {
 		secret = v.secrets.shownBy(from, v.rule)
 		v.secret[from] = secret
 	}
-	if secret {
-		return strings.ReplaceAll(showValue(of.Masked()), `"`, "")
-	}
-	return showValue(of)
+	return showUnless(secret, of)
 }
+
+func showUnless(secret bool, v event.Value) string {
+	if secret {
+		return showMasked(v.Masked())
+	}
+	return showValue(v)
+}
+
+// showMasked drops the quotes, since what is hidden may be no text.
+func showMasked(v event.Value) string { return strings.ReplaceAll(showValue(v), `"`, "") }
 
 func (v *voice) say(format string, args []any) string {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if quote, ok := arg.(agent.Quote); ok {
+		if quote, ok := arg.(agent.Quote); ok && quote.From == nil {
+			args[i] = showUnless(v.secrets.inVariable(quote.Variable, v.rule), quote.Value)
+		} else if ok {
 			args[i] = v.value(quote.Value, quote.From)
 		}
 	}
@@ -104,7 +113,8 @@ func (v *voice) condition(part string, p *expression.Program) Note {
 func (v *voice) failure(part string, p *expression.Program, err error) Note {
 	text := fmt.Sprintf("could not work out the %s: %v", part, err)
 	if p != nil {
-		cause := strings.TrimPrefix(err.Error(), p.Text()+": ")
+		// An error begins with the expression, or with a part of it.
+		cause := strings.TrimPrefix(strings.TrimPrefix(err.Error(), p.Text()+": "), p.Text()+", ")
 		text = fmt.Sprintf("could not work out `%s`: %s%s (%s)", p.Text(), cause, v.readings(", where ", v.outline(p).Readings(v.env)), part)
 	}
 	return Note{Kind: broken, Text: text, failure: err.Error()}
@@ -156,8 +166,12 @@ func (v *voice) windowless() bool {
 
 func (v *voice) holdings(held []trace.Holding, more int, now int64) Holdings {
 	all := Holdings{Open: []Open{}, OpenLeftOut: more}
+	secret := slices.ContainsFunc(v.rule.Logic.Names().Variables, func(of expression.Variable) bool { return v.secrets.inVariable(of.Name, v.rule) })
 	for _, h := range held {
 		open := Open{Key: v.key(h.Key), Since: Time(h.Start), Text: h.State}
+		if secret {
+			open.Text, _, _ = strings.Cut(open.Text, ": ")
+		}
 		switch {
 		case h.Suppressed != nil:
 			open.Suppressed = h.Suppressed.Type.Name
