@@ -224,6 +224,22 @@ func TestAKeyThatBecomesSensitiveIsMaskedInOlderCases(t *testing.T) {
 	equal(t, r.queue(all), []string{"1 ****1111 new 1 10"})
 }
 
+// BenchmarkEvidence has the desk alone read and hold payments that raise no alert.
+func BenchmarkEvidence(b *testing.B) {
+	r := newRig(b, "")
+	r.stopDesks()
+	for sent := 0; sent < b.N; {
+		var lines strings.Builder
+		for end := min(sent+1000, b.N); sent < end; sent++ {
+			lines.WriteString(r.payments(fmt.Sprintf("4929%012d", sent%100_000), 49, 10))
+		}
+		r.post(lines.String())
+	}
+	b.ResetTimer()
+	r.startDesks()
+	r.settle()
+}
+
 // BenchmarkAlerts has the desk alone catch up with alerts that each open a case with two payments.
 func BenchmarkAlerts(b *testing.B) {
 	for _, kind := range []string{"sqlite", "postgres"} {

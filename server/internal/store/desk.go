@@ -6,8 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"math/bits"
 	"time"
 )
 
@@ -102,11 +101,25 @@ func (d *Desk) Write(ctx context.Context, do func(*DeskWriter) error) error {
 				UPDATE desks SET cursor = $2, entry = $3, held_from = $4, last_case = $5, missed = $6, keyless = $7 WHERE network = $1`,
 				number, w.Cursor, int64(w.Entry), int64(w.HeldFrom), w.LastCase, w.Missed, w.Keyless)
 		}
+		if err == nil {
+			err = w.survey(ctx, stored.LastCase)
+		}
 		if err != nil {
 			return err
 		}
 		return tx.record(ctx, w.Audit...)
 	})
+}
+
+// survey has PostgreSQL look at the tables each time that the cases have doubled. Until it does so by
+// itself, which may take a minute, it takes a network's cases for few, and reads them all to find one.
+func (w *DeskWriter) survey(ctx context.Context, before int64) error {
+	const few = 256
+	if _, postgres := w.tx.engine.(postgresEngine); !postgres || w.LastCase < few || bits.Len64(uint64(w.LastCase)) == bits.Len64(uint64(before)) {
+		return nil
+	}
+	_, err := w.tx.exec(ctx, `ANALYZE (SKIP_LOCKED) cases, case_detections, case_exhibits`)
+	return err
 }
 
 // Prune deletes the cases that were closed before a time, and the totals that were received before it.
@@ -144,65 +157,3 @@ func (d *Desk) deleteCases(ctx context.Context, condition string, args ...any) e
 	}
 	return nil
 }
-
-func itself[T any](value *T) []any { return []any{value} }
-
-// conditions gathers the clauses of a query with their values. The first value is the network.
-type conditions struct {
-	text string
-	args []any
-}
-
-func (r DeskReader) where() *conditions { return &conditions{args: []any{r.network}} }
-
-// value spells the parameter for one.
-func (c *conditions) value(v any) string {
-	c.args = append(c.args, v)
-	return numbered(len(c.args))
-}
-
-func (c *conditions) and(clause string) { c.text += " AND " + clause }
-
-// among spells a list of values, which must not be empty.
-func among[T any](c *conditions, values []T) string {
-	for _, v := range values {
-		c.args = append(c.args, v)
-	}
-	return parameters(numbered, len(c.args)-len(values)+1, len(values))
-}
-
-// listAmong runs a query, in which %s stands for a list, for any number of values.
-func listAmong[T, V any](ctx context.Context, r DeskReader, fields func(*T) []any, query string, values []V) (all []T, err error) {
-	const valuesPerQuery = 128
-	for some := range slices.Chunk(values, valuesPerQuery) {
-		c := r.where()
-		spelt := fmt.Sprintf(query, among(c, some))
-		items, err := list(ctx, r.db, fields, spelt, c.args...)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-	}
-	return all, nil
-}
-
-// replacing spells the clause that overwrites some columns of a row whose key is taken.
-func replacing(key string, columns ...string) string {
-	settings := make([]string, len(columns))
-	for i, column := range columns {
-		settings[i] = column + " = excluded." + column
-	}
-	return "ON CONFLICT (" + key + ") DO UPDATE SET " + strings.Join(settings, ", ")
-}
-
-// names scans a list of patterns, which packNames wrote.
-type names struct{ into *[]string }
-
-func (n names) Scan(value any) error {
-	if packed, _ := value.([]byte); len(packed) > 2 {
-		*n.into = strings.Split(string(packed[1:len(packed)-1]), "\x00")
-	}
-	return nil
-}
-
-func packNames(list []string) []byte { return []byte("\x00" + strings.Join(list, "\x00") + "\x00") }

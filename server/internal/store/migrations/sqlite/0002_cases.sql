@@ -94,3 +94,14 @@ CREATE TABLE case_totals (
     received INTEGER NOT NULL,
     PRIMARY KEY (network, hour, country)
 ) STRICT, WITHOUT ROWID;
+
+-- Without figures SQLite takes a network's rows for few, and reads them all to find one. These are those of a busy desk.
+ANALYZE sqlite_schema;
+INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
+    ('cases', 'cases', '1000000 1000000 1'),
+    ('cases', 'cases_by_subject', '1000000 1000000 2'),
+    ('cases', 'cases_by_state', '1000000 1000000 5000 2'),
+    ('case_detections', 'case_detections', '2000000 2000000 2 1'),
+    ('case_exhibits', 'case_exhibits', '10000000 10000000 10 1'),
+    ('case_exhibits', 'case_exhibits_by_terminal', '3000000 3000000 30 2');
+ANALYZE sqlite_schema;
