@@ -172,7 +172,7 @@ func (s *scanner) pairs() (pairs []pair, err error) {
 			return nil, err
 		}
 		if p.rough = strings.HasPrefix(s.rest, "~"); p.name == "" || !p.rough && !strings.HasPrefix(s.rest, "=") {
-			return nil, fmt.Errorf(`%s is not name=value; put no blank around the =, and text with blanks in "quotes"`, document.Quote(p.name+s.word()))
+			return nil, notAPair(p.name + s.until(""))
 		}
 		s.rest = s.rest[1:]
 		if p.value, err = s.literal(0); err != nil {
@@ -187,4 +187,11 @@ func (s *scanner) pairs() (pairs []pair, err error) {
 		pairs, seen[p.name] = append(pairs, p), true
 	}
 	return pairs, nil
+}
+
+func notAPair(word string) error {
+	if strings.ContainsAny(word, "<>") {
+		return fmt.Errorf("%s is not name=value; a value is exact, or rough after a ~, and never a range", document.Quote(word))
+	}
+	return fmt.Errorf(`%s is not name=value; put no blank around the =, and text with blanks in "quotes"`, document.Quote(word))
 }

@@ -27,6 +27,9 @@ func (r *reader) readCSV(text []byte) error {
 			longer = row.Line
 		}
 		values, fault := r.rowFromCSV(row, layout)
+		if fault != nil && layout.header == nil && len(r.result.Put)+r.faulty.Count == 0 && r.couldBeHeader(row) {
+			fault = fmt.Errorf("%w; if this line is a header, it must name the columns: %s", fault, strings.Join(r.Names(), ", "))
+		}
 		if err := r.put(row.Line, values, fault); err != nil {
 			return err
 		}
@@ -41,6 +44,10 @@ func (r *reader) readCSV(text []byte) error {
 		return errEmpty
 	}
 	return nil
+}
+
+func (r *reader) couldBeHeader(row source.Row) bool {
+	return row.Fault == nil && len(row.Fields) >= len(r.Columns) && !strings.ContainsAny(strings.Join(row.Fields, ""), "0123456789")
 }
 
 func (r *reader) rowFromCSV(row source.Row, layout csvLayout) (_ table.Row, err error) {

@@ -70,6 +70,7 @@ func TestEveryBadLineIsNamed(t *testing.T) {
 			"line 7: a quoted field is not closed\n" + `line 8: city: "\xe9" is not valid UTF-8; save the input as UTF-8`,
 		"city,tilId,rate\nLyon,7,1":        `line 1: the header lacks the column tillId; is that "tilId"?`,
 		"city,tillId,city,rate\n":          `line 1: the header has "city" twice`,
+		"town,till,fee\nLyon,7,1":          `line 1: tillId: "till" is not a number; if this line is a header, it must name the columns: city, tillId, rate`,
 		"Lyon,7\n":                         "line 1: the row has 2 of the 3 fields that a file without a header needs: city, tillId, rate",
 		"[\n{\"tillId\":7,\"cty\":1},\n8]": `line 2: table Tills has no column "cty"; did you mean "city"?` + "\nline 3: a row must be an object with the members city, tillId, rate",
 		"[{\"tillId\":7}\n":                "line 2: what starts here is not the ] that ends the array; is the text cut short?",
