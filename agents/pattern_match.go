@@ -79,7 +79,7 @@ func (p *pattern) Enter(state *mem.Ref, e *event.Event, operands uint32) bool {
 	}
 	p.offer(&partial{open: p.starts, step: noStep})
 	if len(p.complete) > 0 {
-		p.report()
+		p.report(completed)
 	}
 	if excess := len(p.waiting) - p.capacity; excess > 0 {
 		p.host.Exceed(fmt.Sprintf("a key had more than %d partial matches, so the oldest were dropped; see maxPartialMatches", p.capacity))

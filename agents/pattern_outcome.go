@@ -26,7 +26,7 @@ func (p *pattern) deadline(m partial) int64 {
 }
 
 // report goes through the complete matches in order, and each gives up those, complete or waiting, that its resumption rules out.
-func (p *pattern) report() {
+func (p *pattern) report(how happening) {
 	if len(p.complete) > 1 {
 		slices.SortStableFunc(p.complete, func(a, b partial) int {
 			return cmp.Or(cmp.Compare(p.began(a), p.began(b)), cmp.Compare(p.link(b.link).length, p.link(a.link).length))
@@ -42,7 +42,7 @@ func (p *pattern) report() {
 		resumes = max(resumes, p.results[len(p.results)-1].resumes)
 	}
 	p.complete = p.complete[:0]
-	p.story.note(completed, "", len(p.results)-from)
+	p.story.note(how, "", len(p.results)-from)
 
 	// PastLast alone also gives up what began before the match, so that no two overlap.
 	if p.resume != pastLast {
@@ -99,7 +99,7 @@ func (p *pattern) Wake(state *mem.Ref) bool {
 		}
 	}
 	if len(p.complete) > 0 {
-		p.report()
+		p.report(outlasted)
 	}
 	overdue := p.overdue()
 	for rest := p.waiting[:overdue]; len(rest) > 0 && (p.timeouts || p.story != nil); {
@@ -148,9 +148,9 @@ func (p *pattern) Evaluate(mem.Ref) int { return len(p.results) }
 func (p *pattern) Outcome(match int) int { return p.results[match].outcome }
 
 func (p *pattern) Bind(match int) {
-	m := &p.results[match].partial
-	if p.bind(&p.derived, m); p.story != nil {
-		p.story.behind(m)
+	result := &p.results[match]
+	if p.bind(&p.derived, &result.partial); p.story != nil {
+		p.story.behind(result)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/mem"
 )
 
@@ -31,6 +32,7 @@ const (
 	extendedBy
 	begunBy
 	completed
+	outlasted
 	resumed
 	expired
 	overCapacity
@@ -122,6 +124,8 @@ func (s *patternStory) clause(r remark) string {
 		return "could not begin a match, and none was waiting for it"
 	case completed:
 		return "completed " + matchesText(r.matches, "match")
+	case outlasted:
+		return "the time was up, which completed " + matchesText(r.matches, "match")
 	case resumed:
 		return fmt.Sprintf("gave up %s, since resume is %s", partials, resumptionNames[s.resume])
 	case expired:
@@ -192,12 +196,34 @@ func (s *patternStory) valuesRead(test *probe) string {
 	return text.String()
 }
 
-func (s *patternStory) behind(m *partial) {
-	s.links = s.chain(m.link, s.links)
+// behind tells what a result is made of, and what did not come.
+func (s *patternStory) behind(result *patternResult) {
+	if result.outcome == onTimeout {
+		s.host.Trace.Say("the match still lacked %s", s.awaited(&result.partial, result.open))
+	} else {
+		for i := range each(result.open & s.nots) {
+			s.host.Trace.Say("%s", s.missed(s.steps[i].branches[0]))
+		}
+	}
+	s.links = s.chain(result.link, s.links)
 	for _, ref := range s.links {
 		k := s.link(ref)
 		s.host.Trace.Behind(s.probes[k.probe].name, s.taken(k.event).mark)
 	}
+}
+
+func (s *patternStory) missed(test *probe) string {
+	o := s.operands[test.operand]
+	var conditions []string
+	for _, condition := range []*expression.Program{o.Filter, test.condition} {
+		if condition != nil {
+			conditions = append(conditions, "`"+condition.Text()+"`")
+		}
+	}
+	if conditions == nil {
+		return fmt.Sprintf("no %s followed", o.Type.Name)
+	}
+	return fmt.Sprintf("no %s followed that met %s", o.Type.Name, strings.Join(conditions, " and "))
 }
 
 // awaited names what a partial match with some open ways most needs: a later step if it may move on, else more of its own.

@@ -152,12 +152,24 @@ func TestAPatternTellsWhyAPartialMatchEnded(t *testing.T) {
 	r.tells(aB, 1, "ended 1 partial match, as a forbidden B")
 	r.tells(anA, 1, "began a match as A")
 	r.wake()
-	r.expect("completed 1 match", "A@3")
+	r.expect("the time was up, which completed 1 match", "no B followed", "A@3")
+
+	r = newPatternRig(t, `"within": 10, "steps": [{"event": "A"}, {"not": "B", "condition": "B.x > A.x"}]`, true)
+	r.tells(anA, 5, "began a match as A")
+	r.wake()
+	r.expect("the time was up, which completed 1 match", "no B followed that met `B.x > A.x`", "A@1")
 
 	r = newPatternRig(t, `"maxPartialMatches": 1, "steps": [{"event": "A", "times": "1+", "greedy": true, "until": {"event": "B"}}]`, true)
 	r.tells(anA, 1, "began a match as A")
 	r.tells(anA, 1, "joined 1 partial match as A, 2 so far", "began a match as A", "dropped 1 partial match, the oldest, since maxPartialMatches is 1")
 	r.tells(aB, 1, "stopped the repetition of A in 1 partial match", "completed 1 match", "A@2")
+}
+
+func TestATimeoutTellsWhatItLacked(t *testing.T) {
+	r := newPatternRig(t, lowsThenHigh+`, "derivedEvents": [{"name": "B", "on": "Timeout"}]`, true)
+	r.tells(anA, 1, "began a match as low, 1 of 3 so far")
+	r.wake()
+	r.expect("1 partial match timed out waiting for low (1 of 3 so far)", "the match still lacked low (1 of 3 so far)", "low@1")
 }
 
 func TestAConditionIsUnmetOnceForEachDistinctReason(t *testing.T) {
