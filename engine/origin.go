@@ -15,7 +15,7 @@ type Origin struct {
 }
 
 // Origins returns the origin of each event that an Emit has just been given. It is the
-// one method that an Emit may call, and it is of use nowhere else.
+// one method that an Emit may call. It serves Portent's backtests, and is not promised to other programs.
 func (e *Engine) Origins(derived []*epn.Event) []Origin {
 	positions := make(map[*event.Event]int, len(derived))
 	for i, d := range derived {
