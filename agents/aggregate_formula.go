@@ -25,7 +25,7 @@ var aggregationField = document.Field{
 
 // readFormula reads an object that has the aggregationField. The programs give its values; some may be nil.
 func readFormula(node *document.Node, programs ...*expression.Program) summary.Formula {
-	f := summary.Formula{How: summary.Aggregation(max(0, slices.Index(summary.Names, node.Get("aggregationType").Text()))), Kind: event.Double}
+	f := summary.Formula{How: aggregationOf(node), Kind: event.Double}
 	switch f.How {
 	case summary.First, summary.Last:
 		f.Kind = commonKind(programs)
@@ -35,6 +35,25 @@ func readFormula(node *document.Node, programs ...*expression.Program) summary.F
 		f.Alpha, f.HalfLife = readFading(node)
 	}
 	return f
+}
+
+func aggregationOf(variable *document.Node) summary.Aggregation {
+	return summary.Aggregation(max(0, slices.Index(summary.Names, variable.Get("aggregationType").Text())))
+}
+
+// warnOfTerm catches SQL's habits: counting a condition, and count(x). Proton's rules, which have a context, may mean the latter as a weight.
+func warnOfTerm(rule *agent.Draft, variable, term *document.Node, value *expression.Program) {
+	f := summary.Formula{How: aggregationOf(variable)}
+	if value == nil || variable.Faulty() || !f.Numeric() {
+		return
+	}
+	kind, _ := value.Type()
+	switch read, plain := value.Plain(); {
+	case kind == event.Bool:
+		term.Warnf("this always fails: it gives true or false, not a number; Integer(…) around it gives 1 or 0")
+	case f.How == summary.Count && plain && read.Attribute != "Certainty" && !rule.Node.Get("context").Present():
+		term.Warnf(`a Count adds up its expression, as a Sum does; write "1" to count events, or use Sum or DistinctCount`)
+	}
 }
 
 func readPercent(node *document.Node) float64 {

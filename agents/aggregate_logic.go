@@ -20,7 +20,7 @@ var aggregateKind = &agent.Kind{
 			Name: "computedVariables", Form: document.List, Vital: true, Max: 1000, Doc: "The variables.",
 			Fields: []document.Field{
 				{Name: "name", Form: document.Text, Required: true, Doc: "The name by which expressions read it."},
-				sparingOperands(aggregationField),
+				aggregationField,
 			},
 			Others: &document.Field{
 				Name: "<operand>", Form: document.Expression,

@@ -21,24 +21,6 @@ type variable struct {
 	terms    []measure
 }
 
-// settingNames are the members of a variable that some aggregation takes for a setting.
-var settingNames = []string{"percentile", "alpha", "halfLife"}
-
-// sparingOperands lets the name of a setting be an operand's wherever the aggregation has no such setting.
-func sparingOperands(field document.Field) document.Field {
-	cases := map[string][]document.Field{}
-	for _, choice := range field.Choices {
-		cases[choice] = slices.Clone(field.Cases[choice])
-		for _, name := range settingNames {
-			if !hasSetting(choice, name) {
-				cases[choice] = append(cases[choice], document.Field{Name: name, Form: document.Expression})
-			}
-		}
-	}
-	field.Cases = cases
-	return field
-}
-
 func hasSetting(aggregation, name string) bool {
 	return slices.ContainsFunc(aggregationField.Cases[aggregation], func(f document.Field) bool { return f.Name == name })
 }
@@ -46,15 +28,10 @@ func hasSetting(aggregation, name string) bool {
 func readVariable(rule *agent.Draft, node *document.Node) variable {
 	v := variable{name: node.Get("name").Text(), programs: make([]*expression.Program, len(rule.Operands))}
 	how, stated := node.Get("aggregationType"), false
-	terms := node.Others()
-	for _, name := range settingNames {
-		if member := node.Get(name); member.Present() && !hasSetting(how.Text(), name) {
-			terms = append(terms, member)
-		}
-	}
-	for _, term := range terms {
+	for _, term := range node.Others() {
 		if operand := slices.IndexFunc(rule.Operands, func(o agent.Operand) bool { return o.Name == term.Key() }); operand >= 0 {
 			v.programs[operand], stated = rule.Value(term, rule.Operands[operand].Alone()), true
+			warnOfTerm(rule, node, term, v.programs[operand])
 		} else {
 			warnOfStray(rule, term, how.Text())
 		}
@@ -74,8 +51,8 @@ func readVariable(rule *agent.Draft, node *document.Node) variable {
 
 func warnOfStray(rule *agent.Draft, term *document.Node, aggregation string) {
 	switch key := term.Key(); {
-	case slices.Contains([]string{"description", "createdDate", "createdBy"}, key):
-	case slices.Contains(settingNames, key):
+	case term.IsNote() || aggregation == "":
+	case slices.ContainsFunc(summary.Names, func(other string) bool { return hasSetting(other, key) }):
 		term.KeyWarnf("%s has no %q, so this is ignored", aggregation, key)
 	default:
 		term.KeyWarnf("the rule has no operand %q, so this expression is ignored%s", key, operandHint(rule, key, aggregation))

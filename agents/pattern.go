@@ -54,7 +54,7 @@ var patternKind = &agent.Kind{
 	SelfTimed: true,
 	Outcomes:  patternOutcomes,
 	Fields: []document.Field{
-		{Name: "steps", Form: document.List, Required: true, Min: 1, Max: maxSteps, Doc: "The steps, in order.", Fields: stepFields},
+		{Name: "steps", Form: document.List, Required: true, Min: 1, Max: maxSteps, Doc: "The steps, in order.", Fields: stepFields, Misplaced: misplacedInStep},
 		{
 			Name: "unless", Form: document.List, Max: maxBranches, Fields: probeFields,
 			Doc: "Events that end a partial match wherever it stands.",
@@ -83,6 +83,16 @@ var patternKind = &agent.Kind{
 		},
 	},
 	Build: newPatternLogic,
+}
+
+const conditionAdvice = `write it as "condition"`
+
+// misplacedInStep has the words of other pattern languages.
+var misplacedInStep = map[string]string{
+	"where": conditionAdvice, "filter": conditionAdvice, "filterExpression": conditionAdvice,
+	"oneOrMore": `write "times": "1+"`, "timesOrMore": `write "times", as in "3+"`, "repeat": `write it as "times"`, "count": `write it as "times"`,
+	"consecutive": `write "repeatContiguity": "Strict"`, "allowCombinations": `write "repeatContiguity": "Any"`,
+	"within": `only the whole rule has one; for one step, compare its OccurrenceTime with an earlier step's in the "condition"`,
 }
 
 var (

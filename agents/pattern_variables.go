@@ -18,7 +18,7 @@ var patternVariablesField = document.Field{
 	Doc: "Aggregates over the events that a match has taken so far, for its conditions and derived events.",
 	Fields: []document.Field{
 		{Name: "name", Required: true, Doc: "The name by which expressions read it."},
-		sparingOperands(aggregationField),
+		aggregationField,
 	},
 	Others: &document.Field{
 		Name: "<step>", Form: document.Expression,
@@ -54,14 +54,9 @@ func (r patternReader) readVariables() {
 
 func (r patternReader) readVariable(node *document.Node) *patternVariable {
 	v := &patternVariable{name: node.Get("name").Text(), index: len(r.variables), programs: make([]*expression.Program, len(r.probes))}
-	how, terms := node.Get("aggregationType"), node.Others()
-	for _, name := range settingNames {
-		if member := node.Get(name); member.Present() && !hasSetting(how.Text(), name) {
-			terms = append(terms, member)
-		}
-	}
-	for _, term := range terms {
-		r.readTerm(v, term)
+	how := node.Get("aggregationType")
+	for _, term := range node.Others() {
+		warnOfTerm(r.rule, node, term, r.readTerm(v, term))
 	}
 	switch v.Formula = readFormula(node, v.programs...); {
 	case v.steps != 0:
@@ -74,11 +69,11 @@ func (r patternReader) readVariable(node *document.Node) *patternVariable {
 	return v
 }
 
-func (r patternReader) readTerm(v *patternVariable, term *document.Node) {
+func (r patternReader) readTerm(v *patternVariable, term *document.Node) *expression.Program {
 	b := r.label(term.Key())
 	if b == nil {
 		r.refuseTerm(term)
-		return
+		return nil
 	}
 	branches := r.steps[b.step].branches
 	if b.branch != nil {
@@ -96,6 +91,7 @@ func (r patternReader) readTerm(v *patternVariable, term *document.Node) {
 		}
 	}
 	v.steps |= 1 << b.step
+	return program
 }
 
 func (r patternReader) refuseTerm(term *document.Node) {
@@ -104,7 +100,7 @@ func (r patternReader) refuseTerm(term *document.Node) {
 		names = append(names, b.name)
 	}
 	key := term.Key()
-	if slices.Contains([]string{"description", "createdDate", "createdBy"}, key) || r.rule.Node.Get("steps").Faulty() {
+	if term.IsNote() || r.rule.Node.Get("steps").Faulty() {
 		return
 	}
 	hint := spelling.Hint(key, names)

@@ -56,7 +56,6 @@ func (n *Node) claim(f *Field) {
 		typo.field = f
 		typo.checkMember()
 	case typo != nil:
-		typo.misspelt = true
 		typo.KeyWarnf("unknown member %s is ignored; did you mean %q?", Quote(typo.key), f.Name)
 	case f.Required:
 		n.Errorf("%q is missing", f.Name)
@@ -108,7 +107,7 @@ func (n *Node) likeliestField(key string) string {
 func (n *Node) claimOthers() {
 	seen := map[string]*Node{}
 	for _, member := range n.children {
-		if member.field != nil || n.field.names(member.key) {
+		if member.field != nil || find(n.fields, member.key) != nil {
 			continue
 		}
 		if first := seen[member.key]; first != nil {
@@ -125,5 +124,6 @@ func (n *Node) claimOthers() {
 func (n *Node) repeats(first *Node) {
 	text := n.doc.text
 	same := n.shape < array && text[n.from:n.to] == text[first.from:first.to]
+	n.remarked = true
 	n.doc.reportf(n, n.keySpan, same, "%s is given twice in this object", Quote(n.key))
 }

@@ -12,7 +12,7 @@ const maxHomes = 4
 // One that the object has under another choice is left alone, since editors write those.
 func (n *Node) warnOfMisplaced() {
 	for _, member := range n.children {
-		if member.field != nil || member.misspelt || !filledIn(member) || n.field.names(member.key) {
+		if member.field != nil || member.remarked || !filledIn(member) || n.field.names(member.key) {
 			continue
 		}
 		if advice := n.field.Misplaced[member.key]; advice != "" {

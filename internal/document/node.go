@@ -29,8 +29,8 @@ type Node struct {
 	fields []Field
 	state  state
 	faulty bool
-	// misspelt is set once a member has been warned of as a slip for a field.
-	misspelt bool
+	// remarked is set once a problem has been reported at a member's name.
+	remarked bool
 }
 
 // shape is the JSON type of a value.
@@ -163,11 +163,13 @@ func (n *Node) Warnf(format string, args ...any) { n.doc.reportf(n, n.span, true
 
 // KeyErrorf reports an error at a member's name.
 func (n *Node) KeyErrorf(format string, args ...any) {
+	n.remarked = true
 	n.doc.reportf(n, n.keySpan, false, format, args...)
 }
 
 // KeyWarnf reports a warning at a member's name.
 func (n *Node) KeyWarnf(format string, args ...any) {
+	n.remarked = true
 	n.doc.reportf(n, n.keySpan, true, format, args...)
 }
 

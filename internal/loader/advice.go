@@ -17,6 +17,9 @@ func (r *ruleReader) advise() {
 	if len(r.node.Get("derivedEvents").Items()) == 0 {
 		r.node.Get("name").Warnf(`this rule has no "derivedEvents", so its matches go unseen`)
 	}
+	if !r.protonStyle() {
+		r.node.WarnOfSlips()
+	}
 	if r.Keyed != nil {
 		r.adviseKeyed()
 		return
@@ -35,6 +38,9 @@ func (r *ruleReader) advise() {
 		at.Warnf("this rule's state has no time bound: nothing closes %s, and it keeps %s", document.Quote(r.Context.Name), growth)
 	}
 }
+
+// protonStyle reports whether the rule names a context, as all of Proton's do.
+func (r *ruleReader) protonStyle() bool { return written(r.node.Get("context")) }
 
 func (r *ruleReader) warnOfIgnoredFields() {
 	for _, name := range []string{"assertion", "internalSegmentation", "computedVariables"} {

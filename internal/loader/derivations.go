@@ -124,7 +124,7 @@ func (r *ruleReader) assign(d *model.Derivation, member *document.Node, names ex
 		member.KeyWarnf("the engine sets %s, so this expression is ignored", member.Key())
 	default:
 		if value := r.Value(member, names); value != nil {
-			warnOfArray(member, &d.Type.Attributes[slot], value)
+			r.warnOfArray(member, &d.Type.Attributes[slot], value)
 			d.Assignments = append(d.Assignments, model.Assignment{Slot: slot, Value: value})
 		}
 	}
@@ -141,8 +141,12 @@ func attributeNames(t *event.Type) iter.Seq[string] {
 }
 
 // warnOfArray catches Operand.attr taken for one value where it is an array.
-func warnOfArray(at *document.Node, a *event.Attribute, value *expression.Program) {
-	if _, dimension := value.Type(); dimension > 0 && a.Dimension == 0 && a.Kind != event.String && a.Kind != event.Object {
+func (r *ruleReader) warnOfArray(at *document.Node, a *event.Attribute, value *expression.Program) {
+	switch _, dimension := value.Type(); {
+	case dimension == 0 || a.Dimension > 0 || a.Kind == event.Object:
+	case a.Kind != event.String:
 		at.Warnf("this always fails: it gives an array, and %s is %s; ArrayGet picks one element", a.Name, aValue(a.Kind, 0))
+	case !r.protonStyle():
+		at.Warnf(`this gives an array, so %s will be text such as "[a, a]"; read the key from context, pick an element with ArrayGet, or ask for the text with String`, a.Name)
 	}
 }

@@ -91,6 +91,7 @@ func (r *ruleReader) readKeyed() {
 func (r *ruleReader) adviseKeyed() {
 	k, at := r.Keyed, r.node.Get("name")
 	bounded := k.Shortest() != model.OrNever(0) || r.Horizon() > 0
+	r.warnOfEarlyExpiry()
 	switch {
 	case r.Kind.Stateless:
 	case r.Deferred && k.Shape == model.Shapeless:
@@ -100,6 +101,18 @@ func (r *ruleReader) adviseKeyed() {
 		at.Warnf(`this rule's state has no time bound, and it keeps more and more events; give it %s`, r.bound())
 	case len(r.Context.Segmentations) > 0 && k.Idle == 0 && k.MaxKeys == 0:
 		at.Warnf(`this rule's state has no time bound, and it keeps every key that it sees; give it "expireAfter" or "maxKeys"`)
+	}
+}
+
+// warnOfEarlyExpiry finds an expireAfter that can take a key away before its time is up.
+func (r *ruleReader) warnOfEarlyExpiry() {
+	k, at := r.Keyed, r.node.Get("expireAfter")
+	switch length := k.Shortest(); {
+	case k.Idle == 0:
+	case k.Idle < r.Horizon():
+		at.Warnf(`this is shorter than "within", so a quiet key loses its partial matches, with neither a match nor a timeout`)
+	case k.Idle < length && length != model.OrNever(0) && r.Deferred:
+		at.Warnf("this is shorter than the window, so a quiet key is forgotten before the rule is evaluated for it")
 	}
 }
 

@@ -10,8 +10,10 @@ var (
 		"segmentationContexts": keyAdvice,
 		"groupBy":              keyAdvice,
 		"partitionBy":          keyAdvice,
+		"keyBy":                keyAdvice,
+		"having":               `write it as an Aggregate rule's "assertion"`,
 	}
-	misplacedInOperand    = calledHere("filterExpression", "condition", "assertion", "expression")
+	misplacedInOperand    = calledHere("filterExpression", "condition", "assertion", "expression", "where")
 	misplacedInTrigger    = calledHere("condition", "filterExpression", "assertion", "expression")
 	misplacedInDerivation = map[string]string{
 		"filterExpression": `write it as "condition"`, "assertion": `write it as "condition"`, "attributes": `write it as "expressions"`,

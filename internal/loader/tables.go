@@ -49,6 +49,7 @@ func (l *loader) readTables(list *document.Node) {
 			l.tablesUnknown = true
 			continue
 		}
+		node.WarnOfSlips()
 		if t.Inline = t.Holding(readRows(t, node.Get("rows"))); names.declare(node.Get("name"), true) {
 			l.network.Tables = append(l.network.Tables, t)
 		}

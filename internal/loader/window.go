@@ -24,6 +24,7 @@ func count(name string, most int64, doc string) document.Field {
 
 var windowField = document.Field{
 	Name: "window", Form: document.Object, Vital: true, Doc: "The window that each key has, in place of a `context`.",
+	Misplaced: map[string]string{"slide": `a Rolling window moves with each event; for one that moves in steps, name a SlidingTimeWindow as the "context"`},
 	Fields: []document.Field{{
 		Name: "type", Form: document.Choice, Choices: windowShapes[1:], Required: true, Doc: "The sort of window.",
 		Cases: map[string][]document.Field{
