@@ -66,8 +66,10 @@ func (j *join) sayNoMatch(state mem.Ref) {
 		}
 	case j.missedAlone:
 		j.host.Trace.Say("no match: there is no other event to pair it with")
+	case j.ordered && j.incremental && j.freshIn>>(len(j.loops)-1) == 0:
+		j.host.Trace.Say("no match: no `%s` has come after it", j.operands[len(j.loops)-1].Name)
 	case j.ordered:
-		j.host.Trace.Say("no match: the order must be %s", namesOf(j.operands, 1<<len(j.operands)-1, "then"))
+		j.host.Trace.Say("no match: what is kept did not come in the order %s", namesOf(j.operands, 1<<len(j.operands)-1, "then"))
 	}
 }
 

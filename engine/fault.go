@@ -56,6 +56,7 @@ func (r *rule) failIn(part string, program *expression.Program, err error) {
 	r.counts.Failures++
 	r.complain(complaint{part, err.Error()})
 	if r.observed() {
+		defer r.watch.muse()()
 		r.watch.Failed(part, program, err)
 	}
 }
@@ -68,6 +69,9 @@ func (r *rule) Unkeyed(err error) {
 
 // Exceed counts something that was left undone because of a limit.
 func (r *rule) Exceed(message string) {
+	if r.watch != nil && r.watch.musing {
+		return
+	}
 	r.counts.OverLimit++
 	r.complain(complaint{message: message})
 	if r.observed() {

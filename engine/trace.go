@@ -6,6 +6,7 @@ import (
 
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/trace"
 	"github.com/portent-cep/portent/internal/window"
@@ -39,6 +40,7 @@ func (t *tracer) follow(r *rule) *watch {
 func (t *tracer) derived(r *rule, s *step, d *derivation, p *window.Partition) {
 	t.makers[s] = &trace.Maker{Rule: r.Rule.Rule, Key: r.appendKey(nil, p.Key, p.Inner).Clone()}
 	if t.Derived(s.event, t.makers[s]); r.observed() {
+		defer r.watch.muse()()
 		r.watch.Fired(s.event, &d.Derivation)
 	}
 }
@@ -70,6 +72,9 @@ type watch struct {
 	trace.Observer
 	rule  *rule
 	share trace.Share
+
+	// musing is set while the Observer evaluates expressions again. What those meet is not counted twice.
+	musing bool
 
 	// Scratch.
 	step    trace.Step
@@ -195,6 +200,22 @@ func (w *watch) Closed(key window.Key, s window.Span, how window.Ending) {
 func (w *watch) Visit(p *window.Partition, s window.Span) {
 	w.key = w.rule.appendKey(w.key[:0], p.Key, p.Inner)
 	w.Observer.Visit(w.windowOf(p.Key, s), w.key)
+}
+
+// muse returns its own end.
+func (w *watch) muse() func() {
+	w.musing = true
+	return func() { w.musing = false }
+}
+
+func (w *watch) Met(part string, condition *expression.Program) {
+	defer w.muse()()
+	w.Observer.Met(part, condition)
+}
+
+func (w *watch) Unmet(part string, condition *expression.Program) {
+	defer w.muse()()
+	w.Observer.Unmet(part, condition)
 }
 
 // Carrying is for the rule's agent.

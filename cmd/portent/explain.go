@@ -104,7 +104,7 @@ func (e *explainer) run(args []string) error {
 	}
 	switch {
 	case errors.As(err, new(explain.QuestionError)):
-		return usageError(fmt.Errorf("--key: %w", err))
+		return usageError(err)
 	case errors.As(err, new(explain.NotFoundError)):
 		return fmt.Errorf("%w; an id holds only for the rules, inputs and flags that gave it", err)
 	case err != nil:

@@ -122,7 +122,7 @@ func (g *grower) grow(level []branch) (next []branch, err error) {
 		} else if f != nil {
 			next = append(next, b)
 		} else {
-			g.tree.gap("How %s derived an event at %s is no longer known.", b.rule.Name, showMoment(b.time))
+			g.tree.gap("How %s derived an event at %s is no longer known.", b.rule.Name, g.options.showMoment(b.time))
 		}
 	}
 	return next, err
@@ -190,7 +190,7 @@ func (g *grower) locate(lead Lead) ([]target, error) {
 		return nil, err
 	}
 	if l.found == nil && p.Begins != nil {
-		return nil, NotFoundError(fmt.Sprintf("the events behind that alert are pruned: history goes back only to %s", showMoment(*p.Begins)))
+		return nil, NotFoundError(fmt.Sprintf("the events behind that alert are pruned: history goes back only to %s", g.options.showMoment(*p.Begins)))
 	}
 	return l.found, nil
 }

@@ -61,6 +61,8 @@ type KeyPart struct {
 type Caveats struct {
 	Gaps   []string `json:"gaps"`
 	Masked bool     `json:"masked"`
+
+	options *Options
 }
 
 // IsMasked suits a caller with either kind of answer.

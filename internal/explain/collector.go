@@ -149,7 +149,7 @@ func (c *collector) closing() bool { return slices.Contains(c.closes, c.window.O
 
 func (c *collector) occasion() string {
 	now := c.cause.Time
-	text, since := "fired at "+showTime(now, now), "the window that opened at "+showTime(c.window.Start, now)
+	text, since := "fired at "+c.showTime(now, now), "the window that opened at "+c.showTime(c.window.Start, now)
 	switch {
 	case c.closing() && !c.windowless():
 		return text + ", as " + since + " closed"

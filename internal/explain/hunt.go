@@ -100,17 +100,17 @@ type firing struct {
 func (f *firing) lacking() bool { return f.Unknown > 0 || f.noOpener }
 
 func (f *firing) whyLacking() string {
-	what := fmt.Sprintf("%s of %s is missing %s", f.event.Type, showMoment(f.time), count(f.Unknown, "event"))
+	what := fmt.Sprintf("%s of %s is missing %s", f.event.Type, f.pass.options.showMoment(f.time), count(f.Unknown, "event"))
 	if f.Unknown == 0 {
-		what = fmt.Sprintf("%s of %s is missing what opened its window", f.event.Type, showMoment(f.time))
+		what = fmt.Sprintf("%s of %s is missing what opened its window", f.event.Type, f.pass.options.showMoment(f.time))
 	}
 	for _, c := range slices.Backward(f.pass.changes) {
 		if c.CaughtUp && c.Rule == f.Agent && c.Time <= f.time {
-			return fmt.Sprintf("%s: version %d caught %s up at %s, and its state from before then names no events.", what, c.version, f.Agent, showMoment(c.Time))
+			return fmt.Sprintf("%s: version %d caught %s up at %s, and its state from before then names no events.", what, c.version, f.Agent, f.pass.options.showMoment(c.Time))
 		}
 	}
 	if begins := f.pass.Begins; begins != nil {
-		return fmt.Sprintf("%s: history before %s is pruned.", what, showMoment(*begins))
+		return fmt.Sprintf("%s: history before %s is pruned.", what, f.pass.options.showMoment(*begins))
 	}
 	return what + ": that part of the rule's state came from a snapshot, which names no events."
 }

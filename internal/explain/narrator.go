@@ -49,7 +49,7 @@ func (n *narrator) Begin(s *trace.Step) {
 	if s.Unkeyed != nil {
 		n.note(noKey, "had no key, so the rule passed it over: %v", s.Unkeyed)
 	} else if at, _ := s.Event.Time(); s.Maker == nil && !n.pass.OnArrival && at < s.Time {
-		n.note(late, "was late: its own time is %s, %s behind the clock, so it was handled out of order", showTime(at, s.Time), showDuration(s.Time-at))
+		n.note(late, "was late: its own time is %s, %s behind the clock, so it was handled out of order", n.showTime(at, s.Time), showDuration(s.Time-at))
 	}
 }
 
@@ -77,7 +77,7 @@ func (n *narrator) meet(s *trace.Step) {
 func (n *narrator) Rejected(s *trace.Step) {
 	if n.meet(s); n.mine {
 		at, _ := s.Event.Time()
-		n.note(late, "was rejected as late: its own time is %s, %s behind the clock", showTime(at, s.Time), showDuration(s.Time-at))
+		n.note(late, "was rejected as late: its own time is %s, %s behind the clock", n.showTime(at, s.Time), showDuration(s.Time-at))
 		n.fate, n.step.rejected = late, true
 	}
 	n.End()
@@ -101,9 +101,23 @@ func (n *narrator) End() {
 			notes[i].Window = nil
 		}
 	}
-	if n.story.add(n.step); n.step.lastWord() != "" && (n.fate != failed || n.nearest == nil || n.fates[progress] == 0) {
+	if n.story.add(n.step); n.outranks(n.nearest) {
 		n.nearest = n.step
 	}
+}
+
+// outranks reports whether the step in hand says better than an earlier one why the rule is silent.
+func (n *narrator) outranks(earlier *Step) bool {
+	switch kind := n.step.lastWord().Kind; {
+	case kind == "" || earlier == nil:
+		return kind != ""
+	case kind == evicted:
+		return earlier.lastWord().Kind == progress
+	case n.step.Cause == byTimer:
+		// The first to time out began first, and so got furthest.
+		return earlier.Cause != byTimer || !n.rule.Kind.SelfTimed
+	}
+	return n.fate != failed || n.fates[progress] == 0
 }
 
 // conclude tells of an event that got nowhere.
@@ -248,7 +262,7 @@ func (n *narrator) Fired(e *event.Event, _ *model.Derivation) {
 func (n *narrator) Suppressed(d *model.Derivation, until int64) {
 	if n.listening {
 		n.held++
-		n.note(suppressed, "matched, but %s is suppressed until %s", d.Type.Name, showTime(until, n.cause.Time))
+		n.note(suppressed, "matched, but %s is suppressed until %s", d.Type.Name, n.showTime(until, n.cause.Time))
 	}
 }
 

@@ -52,9 +52,9 @@ func (n *narrator) Opened(w *trace.Window) {
 	case k != nil && k.Shape == model.Session:
 		text += fmt.Sprintf(", which ends after %s without an event", showDuration(k.Gap))
 	case w.Start < now:
-		text += fmt.Sprintf(", from %s until %s", showTime(w.Start, now), showTime(w.Until, now))
+		text += fmt.Sprintf(", from %s until %s", n.showTime(w.Start, now), n.showTime(w.Until, now))
 	case w.Until != window.Never:
-		text += ", until " + showTime(w.Until, now)
+		text += ", until " + n.showTime(w.Until, now)
 	}
 	if n.note(opened, "%s", text); w.Interval == "" {
 		n.lastOpened = &now
@@ -67,7 +67,7 @@ func (n *narrator) Closed(w *trace.Window, how window.Ending) {
 	}
 	n.in, n.closing = nil, true
 	now, k := n.cause.Time, n.rule.Keyed
-	which := fmt.Sprintf("the %s that opened at %s", n.noun(w), showTime(w.Start, now))
+	which := fmt.Sprintf("the %s that opened at %s", n.noun(w), n.showTime(w.Start, now))
 	switch {
 	case how == window.Expired:
 		n.note(evicted, "the rule forgot the key and all that it held, after %s without an event (expireAfter)", showDuration(k.Idle))

@@ -32,7 +32,7 @@ func OpenWindows(h Holder, key Selector, options Options) (*Windows, error) {
 		open := AgentWindows{r.Name, r.Kind.Name, Holdings{Open: []Open{}}}
 		if all.Time != nil {
 			held, more := h.Holdings(r, f.key, maxOpen)
-			open.Holdings = newVoice(r, nil, secrets).holdings(held, more, int64(*all.Time))
+			open.Holdings = options.newVoice(r, nil, secrets).holdings(held, more, int64(*all.Time))
 		}
 		all.Agents = append(all.Agents, open)
 	}

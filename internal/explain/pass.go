@@ -45,7 +45,7 @@ func (o *Options) secretsOf(network *model.Network) secrets {
 }
 
 func (o *Options) caveats() Caveats {
-	return Caveats{Gaps: []string{}, Masked: len(o.secretsOf(o.Network)) > 0}
+	return Caveats{Gaps: []string{}, Masked: len(o.secretsOf(o.Network)) > 0, options: o}
 }
 
 // Pass is one replay, and a trace.Tracer. The Past keeps Setting up to date.
@@ -144,7 +144,7 @@ func (p *Pass) Follow(r *trace.Rule) (trace.Share, trace.Observer) {
 // Derived is the Tracer's.
 func (p *Pass) Derived(e *event.Event, by *trace.Maker) { p.audience.derived(e, by) }
 
-func (p *Pass) voice(r *trace.Rule) *voice { return newVoice(r.Rule, r.Env, p.secrets) }
+func (p *Pass) voice(r *trace.Rule) *voice { return p.options.newVoice(r.Rule, r.Env, p.secrets) }
 
 // stretch is inputs on consecutive lines.
 type stretch struct {

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ type Question struct {
 
 // Key answers a Question. Other versions of the rule go by its name.
 func Key(past Past, q Question, options Options) (*Story, error) {
+	if q.From > q.To {
+		return nil, QuestionError(fmt.Sprintf("the time asked about begins after it ends, at %s", event.FormatDate(q.To)))
+	}
 	f, err := q.Key.focus(q.Rule)
 	if err != nil {
 		return nil, err
@@ -125,7 +129,7 @@ func (s *story) trim() {
 
 func (s *story) finish(f focus) *Story {
 	p := s.pass
-	v := newVoice(s.Rule, nil, p.options.secretsOf(p.options.Network))
+	v := p.options.newVoice(s.Rule, nil, p.options.secretsOf(p.options.Network))
 	told := &Story{Subject: v.subject(f.key), Events: s.events, Fired: s.fired, Holdings: Holdings{Open: []Open{}}, Caveats: p.options.caveats()}
 	for _, term := range f.where {
 		told.Key = append(told.Key, v.term(term))
@@ -137,7 +141,7 @@ func (s *story) finish(f focus) *Story {
 		told.To = new(Time(s.To))
 	}
 	if p.Begins != nil {
-		told.gap("History goes back only to %s: what came before is pruned, and shows only in the state that it left.", showMoment(*p.Begins))
+		told.gap("History goes back only to %s: what came before is pruned, and shows only in the state that it left.", p.options.showMoment(*p.Begins))
 	}
 	if p.Restarted {
 		told.gap("The network started afresh, and its event clock with it. What came before that shows only if you ask by the cursor of an alert from then.")
@@ -152,7 +156,7 @@ func (s *story) finish(f focus) *Story {
 		}
 		s.add(&Step{Time: Time(c.Time), Cause: byChange, Version: c.version, Notes: []Note{{Kind: changed, Text: c.Text}}})
 		if c.CaughtUp {
-			told.gap("Version %d caught the rule up at %s. From then on its windows hold earlier events as the new rule read them, which no step shows.", c.version, showMoment(c.Time))
+			told.gap("Version %d caught the rule up at %s. From then on its windows hold earlier events as the new rule read them, which no step shows.", c.version, p.options.showMoment(c.Time))
 		}
 	}
 	if s.takeStock(); s.open != nil && running {

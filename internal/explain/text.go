@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/portent-cep/portent/internal/event"
 )
 
 // maxShownAttributes bounds those on an event's line. The JSON has them all.
 const maxShownAttributes = 12
 
 // page is text for a terminal.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	*Options
+}
 
 func (p *page) line(format string, args ...any) {
 	p.WriteString(strings.TrimRight(printable(fmt.Sprintf(format, args...)), " ") + "\n")
@@ -57,7 +58,7 @@ func (s Subject) heading() string {
 
 // Text is the story for a terminal.
 func (s *Story) Text() string {
-	var p page
+	p := page{Options: s.options}
 	p.line("%s", s.heading())
 	if s.LeftOut > 0 {
 		p.line("")
@@ -70,20 +71,20 @@ func (s *Story) Text() string {
 		}
 	}
 	for _, step := range s.Steps {
-		at := time.UnixMilli(int64(step.Time)).UTC()
+		at := p.local(int64(step.Time))
 		if at.Format(dayLayout) != day {
 			day = at.Format(dayLayout)
 			p.line("")
-			p.line("%s (UTC)", day)
+			p.line("%s (%s)", day, at.Location())
 		}
 		step.write(&p, at.Format(layout))
 	}
 	p.line("")
 	p.line("%s", s.Verdict)
 	for _, open := range s.Open {
-		span := "since " + showMoment(int64(open.Since))
+		span := "since " + p.showMoment(int64(open.Since))
 		if open.Until != nil {
-			span += ", until " + showTime(int64(*open.Until), int64(open.Since))
+			span += ", until " + p.showTime(int64(*open.Until), int64(open.Since))
 		}
 		if len(open.Key) > len(s.Key) {
 			span += ", for " + showKey(open.Key)
@@ -111,7 +112,7 @@ func (step *Step) write(p *page, lead string) {
 			text = "FIRED " + note.Alert.heading()
 		}
 		if note.Window != nil {
-			text = fmt.Sprintf("in the window of %s: %s", showTime(int64(*note.Window), int64(step.Time)), text)
+			text = fmt.Sprintf("in the window of %s: %s", p.showTime(int64(*note.Window), int64(step.Time)), text)
 		}
 		p.line("%s  %s", lead, text)
 		lead = blank
@@ -123,8 +124,8 @@ func (step *Step) write(p *page, lead string) {
 
 // Text is the tree for a terminal.
 func (t *Tree) Text() string {
-	var p page
-	p.line("%s  %s", event.FormatDate(int64(t.Alert.Time)), t.Alert.Event.heading())
+	p := page{Options: t.options}
+	p.line("%s (%s)  %s", p.showMoment(int64(t.Alert.Time)), p.Network.Time.Zone, t.Alert.Event.heading())
 	t.Alert.write(&p, "", int64(t.Alert.Time))
 	if len(t.Gaps) > 0 {
 		p.line("")
@@ -158,7 +159,7 @@ func (e *Evidence) write(p *page, margin string, now int64) {
 		if roles == behind.Event.Type+": " {
 			roles = ""
 		}
-		p.line("%s%s%s  %s%s", margin, twig, showTime(int64(behind.Time), now), roles, behind.Event.heading())
+		p.line("%s%s%s  %s%s", margin, twig, p.showTime(int64(behind.Time), now), roles, behind.Event.heading())
 		behind.write(p, margin+below, now)
 	}
 }

@@ -28,12 +28,15 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 	case 0:
 		say("%s did not fire%s.", name, forKey)
 	case 1:
-		say("%s fired once%s, at %s.", name, forKey, showMoment(s.firstFired))
+		say("%s fired once%s, at %s.", name, forKey, v.showMoment(s.firstFired))
 	default:
-		say("%s fired %s%s, first at %s and last at %s.", name, times(s.fired), forKey, showMoment(s.firstFired), showTime(s.lastFired, s.firstFired))
+		say("%s fired %s%s, first at %s and last at %s.", name, times(s.fired), forKey, v.showMoment(s.firstFired), v.showTime(s.lastFired, s.firstFired))
 	}
 	var fates []string
 	for _, fate := range fateWords {
+		if fate.kind == progress && s.Rule.Kind.SelfTimed {
+			fate.words = "reached the pattern"
+		}
 		if n := s.fates[fate.kind]; n == s.events && n > 0 {
 			say("%s %s.", cmp.Or(map[int]string{1: "Its one event", 2: "Both events"}[n], fmt.Sprintf("All %d events", n)), fate.words)
 		} else if n > 0 {
@@ -52,7 +55,7 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 		say("%s had no key, and may have been meant to have this one.", count(s.noKey, "other event"))
 	}
 	if s.fired == 0 && s.nearest != nil {
-		say("The last reason, at %s: %s.", showMoment(int64(s.nearest.Time)), s.nearest.lastWord())
+		say("The last reason, at %s: %s.", v.showMoment(int64(s.nearest.Time)), s.nearest.lastWord().Text)
 	}
 	windows := told.OpenLeftOut
 	for _, open := range told.Open {
@@ -61,6 +64,10 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 		}
 	}
 	switch {
+	case s.Rule.Kind.SelfTimed && windows > 0:
+		say("Matching is still under way.")
+	case s.Rule.Kind.SelfTimed && s.events > 0:
+		say("No match is under way.")
 	case windows == 1:
 		say("1 window is still open.")
 	case windows > 1:
@@ -72,13 +79,13 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 }
 
 // lastWord returns the last note that says why there was no alert, if there is one.
-func (step *Step) lastWord() string {
+func (step *Step) lastWord() Note {
 	for _, note := range slices.Backward(step.Notes) {
 		if slices.Contains([]string{progress, failed, broken, overLimit, suppressed, discarded, evicted}, note.Kind) {
-			return note.Text
+			return note
 		}
 	}
-	return ""
+	return Note{}
 }
 
 func (s *story) nothingCame(v *voice, f focus) string {

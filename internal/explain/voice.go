@@ -15,6 +15,7 @@ import (
 
 // voice words the values of one version of one rule. Nothing sensitive gets past it unmasked.
 type voice struct {
+	*Options
 	rule    *model.Rule
 	env     *expression.Env
 	secrets secrets
@@ -23,8 +24,8 @@ type voice struct {
 	secret   map[*expression.Program]bool
 }
 
-func newVoice(rule *model.Rule, env *expression.Env, s secrets) *voice {
-	return &voice{rule, env, s, map[*expression.Program]*expression.Outline{}, map[*expression.Program]bool{}}
+func (o *Options) newVoice(rule *model.Rule, env *expression.Env, s secrets) *voice {
+	return &voice{o, rule, env, s, map[*expression.Program]*expression.Outline{}, map[*expression.Program]bool{}}
 }
 
 func (v *voice) outline(p *expression.Program) *expression.Outline {

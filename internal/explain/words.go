@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -82,13 +83,15 @@ const (
 	clockLayout = "15:04:05.999"
 )
 
-func showMoment(ms int64) string {
-	return time.UnixMilli(ms).UTC().Format(dayLayout + " " + clockLayout)
+func (o *Options) local(ms int64) time.Time { return time.UnixMilli(ms).In(o.Network.Time.Zone) }
+
+func (o *Options) showMoment(ms int64) string {
+	return o.local(ms).Format(dayLayout + " " + clockLayout)
 }
 
 // showTime leaves the date out if it is that of now.
-func showTime(ms, now int64) string {
-	return strings.TrimPrefix(showMoment(ms), time.UnixMilli(now).UTC().Format(dayLayout+" "))
+func (o *Options) showTime(ms, now int64) string {
+	return strings.TrimPrefix(o.showMoment(ms), o.local(now).Format(dayLayout+" "))
 }
 
 func count(n int, noun string) string {
@@ -116,7 +119,7 @@ func listed(items []string, conjunction string) string {
 func showKey(key []KeyPart) string {
 	var parts []string
 	for _, part := range key {
-		parts = append(parts, part.Name+" "+printable(clip(part.Value)))
+		parts = append(parts, part.Name+" "+cmp.Or(printable(clip(part.Value)), `""`))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -49,7 +49,7 @@ func TestAKeyIsExplainedOverATimeAndAsItStands(t *testing.T) {
 	s.do(explainPath+"key", `{"agent": "NoPaymnt", "key": "a"}`).fails(404, "not-found", `the network has no agent "NoPaymnt"; did you mean "NoPayment"?`)
 	s.do(explainPath+"key", `{"agent": "NoPayment"}`).fails(400, "bad-request", "NoPayment is keyed by Id; give the key")
 	s.do(explainPath+"key", `{"agent": "NoPayment", "key": [[]]}`).fails(400, "bad-request", `"key" must be text or a number, or a list or an object of those`)
-	s.do(explainPath+"key", `{"agent": "NoPayment", "key": "a", "from": 2, "to": 1}`).fails(400, "bad-request", `"from" is after "to"`)
+	s.do(explainPath+"key", `{"agent": "NoPayment", "key": "a", "from": 2, "to": 1}`).fails(400, "bad-request", "the time asked about begins after it ends, at 1970-01-01T00:00:00.001Z")
 	s.do(explainPath+"key", `{"agent": "NoPayment", "key": "a", "to": "noon"}`).is(http.StatusBadRequest)
 	s.do(explainPath+"windows", `{}`).fails(400, "bad-request", "give the key")
 }

@@ -81,9 +81,6 @@ func (p *past) explainKey(q KeyQuestion, options explain.Options) (*explain.Stor
 	default:
 		question.From = question.To - max(leastLookBack, 2*reach)
 	}
-	if question.From > question.To && q.To != nil {
-		return nil, explain.QuestionError(`"from" is after "to"`)
-	}
 	question.From, p.telling = max(question.From, event.MinDate), true
 	return explain.Key(p, question, options)
 }
