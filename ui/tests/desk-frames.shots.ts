@@ -14,7 +14,13 @@ test("frame times of the queue", async ({ page, portent }) => {
   await page.goto(desk);
   await expect(page.getByRole("grid")).toHaveAttribute("aria-rowcount", "10001");
 
+  // The page's own CPU time says something even on a busy machine.
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busy = async () => (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value * 1000;
+
   async function scroll(label: string) {
+    const before = await busy();
     const frames = await page.getByRole("grid").evaluate(async (grid, millis) => {
       const stamps = [await new Promise(requestAnimationFrame)];
       while (stamps.at(-1)! - stamps[0]! < millis) {
@@ -25,6 +31,7 @@ test("frame times of the queue", async ({ page, portent }) => {
     }, seconds * 1000);
     const at = (share: number) => frames.toSorted((a, b) => a - b)[Math.ceil(share * frames.length) - 1]!.toFixed(1);
     console.log(`${label}: ${frames.length} frames; median ${at(0.5)} ms, 95% ${at(0.95)} ms, 99% ${at(0.99)} ms, longest ${at(1)} ms`);
+    console.log(`  ${(((await busy()) - before) / frames.length).toFixed(1)} ms of the main thread's CPU time a frame`);
   }
 
   async function alert() {

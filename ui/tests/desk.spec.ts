@@ -128,6 +128,9 @@ test("a case tells its story, and markup stays text", async ({ page, portent }) 
   await page.goto(`${desk}/cases/3`);
   await expect(page.getByText("The card paid €35.00 in 5 payments within 1 min 20 s, 3 days before its expiry date.")).toBeVisible();
   await expect(page.getByRole("list", { name: "3 days to expiry" })).toContainText("4 MarExpires");
+  await page.getByRole("link", { name: "Why it fired" }).click();
+  await expect(page.getByRole("main")).toContainText("BurstNearExpiry");
+  expect(await page.content()).not.toContain(expiring);
 });
 
 test("no page, URL, answer or export has a whole card number", async ({ page, portent }) => {

@@ -11,14 +11,14 @@ import { PatternName } from "./parts";
 import { daysToExpiry, pictures, spanOf } from "./pictures";
 import type { Detection, Exhibit, File } from "./types";
 
-/** What one pattern found: its latest alert, or an earlier one that the analyst picks. */
+/** What one pattern found: its surest alert, or another that the analyst picks. */
 export function Finding({ file, pattern }: { file: File; pattern: string }) {
   const desk = useDesk();
   const zone = useZone();
   const description = useTypes().type(pattern)?.description;
   const [cursor, setCursor] = useState<number>();
   const alerts = file.detections.filter((d) => d.pattern === pattern);
-  const shown = alerts.find((d) => d.cursor === cursor) ?? alerts[0];
+  const shown = alerts.find((d) => d.cursor === cursor) ?? alerts.toSorted((a, b) => b.certainty - a.certainty)[0];
   if (!shown) return null;
   const { title, sentence, view } = desk.pattern(pattern);
   const events = shown.evidence.flatMap((index) => file.evidence[index] ?? []);
@@ -28,8 +28,7 @@ export function Finding({ file, pattern }: { file: File; pattern: string }) {
     <Select aria-label={`Alert of ${title}`} value={shown.cursor} onChange={(event) => setCursor(Number(event.target.value))}>
       {alerts.map((d, index) => (
         <option key={d.cursor} value={d.cursor}>
-          {formatTime(Date.parse(d.time), zone, "clock")}
-          {index === 0 && `, latest of ${alerts.length}`}
+          {alerts.length - index} of {alerts.length} · {formatTime(Date.parse(d.time), zone, "clock")}
         </option>
       ))}
     </Select>

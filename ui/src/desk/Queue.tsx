@@ -163,7 +163,11 @@ function Alerts({ row: { patterns, alerts } }: { row: Row }) {
           +{others.length} <span className="unseen">{also}</span>
         </Badge>
       )}
-      {alerts > 1 && <span className="faint small number">×{formatCount(alerts)}</span>}
+      {alerts > 1 && (
+        <span className="faint small number" title={plural(alerts, "alert")}>
+          ×{formatCount(alerts)}
+        </span>
+      )}
     </span>
   );
 }
