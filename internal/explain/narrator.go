@@ -101,7 +101,7 @@ func (n *narrator) End() {
 			notes[i].Window = nil
 		}
 	}
-	if n.story.add(n.step); n.outranks(n.nearest) {
+	if n.add(n.step); n.outranks(n.nearest) {
 		n.nearest = n.step
 	}
 }

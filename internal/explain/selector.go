@@ -19,11 +19,11 @@ type Selector []Term
 // Term has the name of a part of the key or of an attribute, or else stands for the next part.
 type Term struct{ Name, Value string }
 
-// QuestionError is a question that does not fit the rules, and NotFoundError one about something that is not there.
-type (
-	QuestionError string
-	NotFoundError string
-)
+// QuestionError is for a question that does not fit the rules.
+type QuestionError string
+
+// NotFoundError is for a question about something that is not there.
+type NotFoundError string
 
 func (e QuestionError) Error() string { return string(e) }
 func (e NotFoundError) Error() string { return string(e) }
