@@ -1,1 +1,0 @@
-import{t as e}from"./hammer-C-39Xlek.js";import{a as t,n,r,t as i}from"./index-C4R4aEt7.js";var a=t();function o({rest:t}){return a.jsx(r,{title:`Fraud desk`,about:t.join(` / `),fill:!0,children:a.jsx(n,{className:`grow`,children:a.jsx(i,{icon:e,title:`This screen is not built yet`})})})}export{o as default};
