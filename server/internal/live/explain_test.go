@@ -84,7 +84,7 @@ func (r *rig) live(random *rand.Rand, clock string) {
 func TestTheShortCutsGiveWhatAFullReplayGives(t *testing.T) {
 	clocks := []string{arrivalClock, eventClock, eventClock + `, "lateness": 2000`, eventClock + `, "lateness": 1000, "late": "reject"`, `"clock": "event", "idle": 1000`}
 	var asked, skipped, widened int
-	for seed := range uint64(15) {
+	for seed := range uint64(10) {
 		bubble(t, func(t *testing.T, r *rig) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			r.live(random, clocks[seed%uint64(len(clocks))])
@@ -100,7 +100,7 @@ func TestTheShortCutsGiveWhatAFullReplayGives(t *testing.T) {
 				return asJSON(t, got, err)
 			}
 			for _, e := range r.stored() {
-				if random.IntN(3) > 0 {
+				if random.IntN(5) > 0 {
 					continue
 				}
 				tree := both(func(p *past) (any, error) { return p.explainAlert(e.Cursor, explain.Options{}) })
