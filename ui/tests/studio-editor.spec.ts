@@ -83,6 +83,42 @@ test("completion and help follow the schema and the draft's names", async ({ pag
   expect(text).toContain(`"Payment.amount > 9000 or InTable('Trusted', Payment.card)"`);
 });
 
+test("a pattern's steps are offered, with their events' attributes", async ({ page, portent }) => {
+  const steps = '"Pattern", "steps": [{"name": "opening"}, {"name": "closing", "condition": "true"}],';
+  await portent.deploy("cards", cards);
+  await page.goto(studio);
+  await replace(page, '"Basic",', steps);
+  await replace(page, '"condition": "true', '"condition": "');
+  await page.keyboard.type("open");
+  await choose(page, "opening");
+  await choose(page, "amount");
+  await page.keyboard.type(" < prev");
+  await choose(page, "previous");
+  await choose(page, "amount");
+  await expect(editorOf(page)).toContainText('"condition": "opening.amount < previous.amount"');
+});
+
+test("two tabs keep their own drafts, and the one that the browser has not kept asks before it goes", async ({ page, portent }) => {
+  await portent.deploy("cards", cards);
+  const other = await page.context().newPage();
+  await page.goto(studio);
+  await other.goto(studio);
+  await expect(editorOf(other)).toBeVisible();
+  await replace(page, "1500", "1600");
+  await replace(other, "1500", "1700");
+  await expect.poll(() => page.evaluate(() => JSON.stringify(localStorage))).toContain("total > 1700");
+
+  const asked: string[] = [];
+  page.on("dialog", (dialog) => {
+    asked.push(dialog.type());
+    void dialog.accept();
+  });
+  await page.reload();
+  expect(asked).toEqual(["beforeunload"]);
+  await expect(editorOf(page)).toContainText("total > 1600");
+  await other.close();
+});
+
 test("the graph follows the draft, which survives a reload and is not lost unasked", async ({ page, portent }) => {
   await portent.deploy("cards", cards);
   await page.goto(studio);

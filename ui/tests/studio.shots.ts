@@ -26,10 +26,10 @@ test("the rule studio", async ({ page, portent, watch }) => {
   await shoot(page, "studio-edit");
 
   await replace(page, "Payments >= 3", "Paymnts >= 3 and ");
-  await page.keyboard.type("Ar");
+  await page.keyboard.type("Geogr");
   await expect(page.getByText(/^\d errors?$/)).toBeVisible();
   await shoot(page, "studio-error");
-  await replace(page, "Paymnts >= 3 and Ar", "Payments >= 3");
+  await replace(page, "Paymnts >= 3 and Geogr", "Payments >= 3");
 
   await button(page, "See what it would have done").click();
   await expect(page.locator(".studio-backtest canvas")).toBeVisible();
@@ -44,7 +44,7 @@ test("the rule studio", async ({ page, portent, watch }) => {
   await shoot(page, "studio-recipes");
   await page.keyboard.press("Escape");
 
-  await portent.call("PUT /networks/fraud?comment=Five steps, since four caught tourists", rules.replace('"trendN": 4', '"trendN": 5'));
+  await portent.call("PUT /networks/fraud?comment=Ask%20for%20five%20rising%20steps", rules.replace('"trendN": 4', '"trendN": 5'));
   await expect(button(page, "Review")).toBeVisible();
   await tab(page, "Edit").click();
   await shoot(page, "studio-behind");

@@ -50,6 +50,18 @@ test("from an alert to its threshold, a backtest, a warm deploy and the new aler
   await expect(page.getByRole("row", { name: /total 1111/ })).toBeVisible();
 });
 
+test("an alert that only comes sooner is moved, and neither gained nor lost", async ({ page, portent }) => {
+  await portent.deploy("cards", cards.replace('"assertion"', '"suppress": "1h", "assertion"'));
+  await page.goto(`${studio}/backtest`);
+  await replace(page, "1500", "800");
+  await button(page, "Run").click();
+  const table = page.getByRole("table", { name: "By rule" });
+  await expect(table.getByRole("columnheader")).toHaveText(["Rule", "Now", "Draft", "Gained", "Lost", "Moved"]);
+  await expect(table.getByRole("row", { name: "RapidSpending" }).getByRole("cell")).toHaveText(["RapidSpending", "2", "3", "+1", "0", "1"]);
+  await replace(page, "800", "850");
+  await expect(page.getByText("The draft has changed since this backtest")).toBeVisible();
+});
+
 test("why a key did not fire, with the key kept out of sight", async ({ page }) => {
   const urls: string[] = [];
   page.on("request", (request) => urls.push(request.url()));

@@ -68,7 +68,7 @@ function rowsOf(before: string, after: string) {
 
 const signs = { heading: "", same: "", removed: "−", added: "+" };
 
-export const DiffRow = ({ kind, content }: Row) => (
+const DiffRow = ({ kind, content }: Row) => (
   <div className={`studio-diff-${kind}`}>
     <span>{signs[kind]}</span>
     <span>{content}</span>

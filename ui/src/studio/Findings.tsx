@@ -6,10 +6,11 @@ import { Badge, Notice, Stat, Swatch, Time } from "../design";
 import { EventSummary, Value } from "../events/values";
 import { useZone } from "../frame/preferences";
 import type { Json } from "../lib/json";
-import { formatCount, plural } from "../lib/numbers";
+import { formatCount } from "../lib/numbers";
 import { formatSpan, formatTime } from "../lib/time";
 
 type Counts = Record<"added" | "removed" | "changed" | "unchanged", number>;
+type Totals = Counts & { moved: number };
 
 interface Example {
   kind: "added" | "removed" | "changed" | "moved";
@@ -19,15 +20,14 @@ interface Example {
   differences?: { attribute: string; before?: Json; after?: Json }[];
 }
 
-export interface Result extends Counts {
-  moved: number;
+export interface Result extends Totals {
   from?: string;
   to?: string;
   version: number;
   warm: boolean;
   complete: boolean;
   warnings: string[];
-  rules: (Counts & { name: string; before: number; after: number; examples: Example[] })[];
+  rules: (Totals & { name: string; before: number; after: number; examples: Example[] })[];
   timeline: { step: number; buckets: (Counts & { time: string })[] };
 }
 
@@ -42,7 +42,22 @@ const charted = ["added", "removed", "changed"] as const;
 const differs = (counts: Counts) => charted.some((kind) => counts[kind] > 0);
 const signed = (sign: string, count: number) => (count > 0 ? sign + formatCount(count) : "0");
 
-function Differences({ timeline: { step, buckets } }: Pick<Result, "timeline">) {
+/** The server counts an alert that only comes sooner or later as one added and one removed. */
+const figures = ({ added, removed, changed, moved }: Totals) => ({
+  Gained: signed("+", added - moved),
+  Lost: signed("−", removed - moved),
+  Moved: formatCount(moved),
+  Changed: formatCount(changed),
+});
+
+const headingsFor = ({ moved, changed }: Totals) =>
+  (["Gained", "Lost", "Moved", "Changed"] as const).filter((heading) =>
+    heading === "Moved" ? moved > 0 : heading !== "Changed" || changed > 0 || moved === 0,
+  );
+
+const withMoves = { added: "Gained or moved to", removed: "Lost or moved from", changed: "Changed" };
+
+function Differences({ timeline: { step, buckets }, moved }: Result) {
   const zone = useZone();
   const option = useMemo((): ChartOption => {
     const times = buckets.map(({ time }) => formatTime(Date.parse(time), zone, step < 60_000 ? "second" : "minute"));
@@ -53,20 +68,20 @@ function Differences({ timeline: { step, buckets } }: Pick<Result, "timeline">) 
       yAxis: { type: "value", minInterval: 1, splitNumber: 3 },
       series: charted.map((kind) => ({
         type: "bar",
-        name: kinds[kind].label,
+        name: moved > 0 ? withMoves[kind] : kinds[kind].label,
         color: kinds[kind].color,
         stack: "all",
         barMaxWidth: 24,
         data: buckets.map((bucket) => (kind === "removed" ? -bucket[kind] : bucket[kind])),
       })),
     };
-  }, [buckets, step, zone]);
+  }, [buckets, step, moved, zone]);
   return (
     <div className="stack tight">
       <div className="row small soft">
         {charted.map((kind) => (
           <span key={kind} className="row studio-legend">
-            <Swatch color={kinds[kind].color} /> {kinds[kind].label}
+            <Swatch color={kinds[kind].color} /> {moved > 0 ? withMoves[kind] : kinds[kind].label}
           </span>
         ))}
         <span className="faint push">per {formatSpan(step)}</span>
@@ -106,40 +121,33 @@ function ExampleRow({ example: { kind, time, before, after, differences } }: { e
 export function Findings({ result }: { result: Result }) {
   const [picked, setPicked] = useState<string>();
   const rules = result.rules.toSorted((a, b) => Number(differs(b)) - Number(differs(a)));
+  const headings = headingsFor(result);
   const shown = rules.find(({ name }) => name === picked) ?? rules.find(differs);
   return (
     <>
       <dl className="stats">
-        <Stat label="Alerts gained" value={signed("+", result.added)} />
-        <Stat label="Lost" value={signed("−", result.removed)} />
-        <Stat label="Changed" value={formatCount(result.changed)} />
+        {headings.map((heading) => (
+          <Stat key={heading} label={heading} value={figures(result)[heading]} />
+        ))}
         <Stat label="Unchanged" value={formatCount(result.unchanged)} />
       </dl>
       <div className="studio-pad stack">
         <p className="soft small">
           Against version {result.version}, over {formatSpan(Date.parse(result.to!) - Date.parse(result.from!))}:{" "}
           <Time at={result.from} bare /> to <Time at={result.to} />.
-          {result.moved > 0 && ` ${plural(result.moved, "alert")} only came at another time, which counts as gained and lost.`}
+          {result.moved > 0 && " A moved alert is about the same key, but comes sooner or later."}
         </p>
         {!result.complete && (
           <Notice tone="warn">The time limit ended the replay early, so only this range is covered. Try a shorter one.</Notice>
         )}
-        {result.warnings.map((warning) => (
-          <Notice key={warning} tone="warn">
-            {messageOf(warning)}
-          </Notice>
-        ))}
-        {differs(result) ? (
-          <Differences timeline={result.timeline} />
-        ) : (
-          <Notice>The draft gives exactly the same alerts in this range.</Notice>
-        )}
+        {differs(result) ? <Differences {...result} /> : <Notice>The draft gives exactly the same alerts in this range.</Notice>}
+        {result.warnings.length > 0 && <Notice tone="warn">{result.warnings.map(messageOf).join(" ")}</Notice>}
       </div>
       <table className="table studio-counts" aria-label="By rule">
         <thead>
           <tr>
             <th>Rule</th>
-            {["Now", "Draft", "Gained", "Lost", "Changed"].map((heading) => (
+            {["Now", "Draft", ...headings].map((heading) => (
               <th key={heading} className="right">
                 {heading}
               </th>
@@ -158,13 +166,7 @@ export function Findings({ result }: { result: Result }) {
                   rule.name
                 )}
               </td>
-              {[
-                formatCount(rule.before),
-                formatCount(rule.after),
-                signed("+", rule.added),
-                signed("−", rule.removed),
-                formatCount(rule.changed),
-              ].map((count, i) => (
+              {[formatCount(rule.before), formatCount(rule.after), ...headings.map((heading) => figures(rule)[heading])].map((count, i) => (
                 <td key={i} className={count === "0" ? "right faint" : "right"}>
                   {count}
                 </td>

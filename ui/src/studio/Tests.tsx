@@ -3,11 +3,10 @@ import { CircleCheck, CircleX, Download, Play } from "lucide-react";
 import { useMemo, useRef } from "react";
 import { api, messageOf } from "../api/client";
 import { useCan } from "../api/session";
-import { Badge, Button, Card, Notice } from "../design";
+import { Badge, Button, Card, Fact, Facts, Notice } from "../design";
 import type { Catalog } from "../events/catalog";
 import { download } from "../lib/csv";
 import { plural } from "../lib/numbers";
-import { DiffRow } from "./Diff";
 import { Editor, type EditorHandle, type Problem } from "./editor/Editor";
 import { testsLanguage } from "./editor/languages";
 import { Problems } from "./Problems";
@@ -166,10 +165,18 @@ function Results({
                     )}
                   </p>
                   {(failure.expected ?? failure.actual) && (
-                    <div className="studio-diff">
-                      {failure.expected && <DiffRow kind="removed" content={failure.expected} />}
-                      {failure.actual && <DiffRow kind="added" content={failure.actual} />}
-                    </div>
+                    <Facts>
+                      {failure.expected && (
+                        <Fact label="Expected">
+                          <code>{failure.expected}</code>
+                        </Fact>
+                      )}
+                      {failure.actual && (
+                        <Fact label="Got">
+                          <code>{failure.actual}</code>
+                        </Fact>
+                      )}
+                    </Facts>
                   )}
                   {failure.differences?.map(({ attribute, expected, actual }) => (
                     <p key={attribute} className="soft">

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { useCan } from "../api/session";
 import { Badge, Card, Input } from "../design";
+import { formatSpan } from "../lib/time";
 import { epnOf, items, named, nameOf, textAt, type Node } from "./text/syntax";
 import { spell, thresholdsOf, type Threshold } from "./text/thresholds";
 
@@ -24,13 +25,18 @@ function Row({
   // What is being typed may not be a value yet, and then stays out of the rules.
   const [typed, setTyped] = useState<string>();
   const isFaulty = typed !== undefined && spell(threshold, typed.trim()) === undefined;
+  const isMillis = (text: string) => threshold.form === "duration" && /^\d+$/.test(text);
+  const asides = [
+    isMillis(value) && formatSpan(Number(value)),
+    was && was !== value && `was ${isMillis(was) ? formatSpan(Number(was)) : was}`,
+  ];
   return (
     <label className="studio-threshold">
       <span className="grow">
         <span className={isFaulty ? "bad small" : "faint small"}>{isFaulty ? `Type ${examples[threshold.form]}` : threshold.note}</span>{" "}
         <code>{threshold.label}</code>
       </span>
-      {was !== undefined && was !== value && <span className="faint small number">was {was}</span>}
+      <span className="faint small number">{asides.filter(Boolean).join(" · ")}</span>
       <Input
         className="number"
         value={typed ?? value}
@@ -56,6 +62,26 @@ interface Props {
   footer: ReactNode;
   onChange: (text: string) => void;
   onFocus: (position: number) => void;
+}
+
+/** Stands in the tuner's place until a rule is picked. */
+export function RuleList({ text, onPick }: { text: string; onPick: (name: string) => void }) {
+  const rules = items(epnOf(text), "epas").filter(nameOf);
+  if (rules.length === 0) return null;
+  return (
+    <Card className="studio-tuner" title="Rules" note="Pick one to tune its thresholds" flush>
+      <ul className="studio-scroll studio-list">
+        {rules.map((rule, i) => (
+          <li key={i}>
+            <button type="button" className="studio-line" onClick={() => onPick(nameOf(rule))}>
+              <strong>{nameOf(rule)}</strong>
+              <span className="faint small clip">{textAt(rule, "description") || textAt(rule, "epaType")}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
 }
 
 /** One rule's thresholds, as fields that write into the text. */

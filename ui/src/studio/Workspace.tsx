@@ -24,7 +24,7 @@ import { starterTests, Tests } from "./Tests";
 import { editedRules, structureOf } from "./text/network";
 import { addCases, addRecipe } from "./text/recipe";
 import { child, epnOf, items, named, nameOf } from "./text/syntax";
-import { Tuner } from "./Tuner";
+import { RuleList, Tuner } from "./Tuner";
 import { Versions } from "./Versions";
 import { Why } from "./Why";
 
@@ -100,6 +100,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
     if (name) editor.current?.show(name.from + 1, name.to - 1);
     select(pick);
   }
+  const goToRule = (name: string) => goTo({ kind: "rule", name });
   function followCursor(position: number) {
     const epn = epnOf(store.get().text ?? original);
     const at = (list: string) => nameOf(items(epn, list).find(({ from, to }) => from <= position && position <= to));
@@ -108,7 +109,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
       select(inRule ? { kind: "rule", name: inRule } : { kind: "type", name: inType });
   }
   const showsEditor = tab !== "why" && tab !== "versions";
-  const arrive = useEffectEvent(() => ruleName && goTo({ kind: "rule", name: ruleName }));
+  const arrive = useEffectEvent(() => ruleName && goToRule(ruleName));
   useEffect(() => void (showsEditor && arrive()), [showsEditor]);
 
   function openFile(content: string, name: string) {
@@ -131,7 +132,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
     edit(addRecipe(text, recipe.source));
     store.set({ ...store.get(), tests: addCases(draft.tests ?? shipped?.tests ?? "", recipe.tests) });
     // The editor has the new text by the next frame.
-    requestAnimationFrame(() => goTo({ kind: "rule", name: nameOf(items(epnOf(recipe.source), "epas")[0]) }));
+    requestAnimationFrame(() => goToRule(nameOf(items(epnOf(recipe.source), "epas")[0])));
   }
   const discard = () =>
     confirm({
@@ -174,7 +175,14 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
               Discard
             </Button>
           )}
-          <Button variant="primary" icon={Rocket} needs="operate" disabled={Boolean(hindrance)} title={hindrance} onClick={deploy}>
+          <Button
+            variant={hindrance ? undefined : "primary"}
+            icon={Rocket}
+            needs="operate"
+            disabled={Boolean(hindrance)}
+            title={hindrance}
+            onClick={deploy}
+          >
             Deploy
           </Button>
         </>
@@ -199,7 +207,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
           rules={catalog.structure.rules.map((other) => other.name)}
           rule={ruleName}
           editor={editor}
-          onRule={(other) => goTo({ kind: "rule", name: other })}
+          onRule={goToRule}
           onChange={edit}
           onCursor={followCursor}
           onFile={openFile}
@@ -207,7 +215,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
         />
         <div className="stack">
           {tab === "" && (
-            <Card className="grow studio-graph" flush footer={!ruleName && "Pick a rule to tune its thresholds."}>
+            <Card className="grow studio-graph" flush>
               <Graph
                 catalog={catalog}
                 marks={marks}
@@ -216,6 +224,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
               />
             </Card>
           )}
+          {tab === "" && !ruleName && <RuleList text={text} onPick={goToRule} />}
           {tab === "" && rule && ruleName && (
             <Tuner
               text={text}
@@ -251,7 +260,7 @@ export function Workspace({ network, deployed, tab }: { network?: Summary; deplo
               tests={tests}
               catalog={catalog}
               onChange={(next) => store.set({ ...store.get(), tests: next })}
-              onRule={(other) => goTo({ kind: "rule", name: other })}
+              onRule={goToRule}
             />
           )}
           {tab === "backtest" && network && (

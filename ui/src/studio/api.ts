@@ -65,7 +65,7 @@ export const useVersions = (network: string, newest: number) =>
     placeholderData: (previous) => previous,
   });
 
-export const useCookbook = () => useApi<{ recipes: Recipe[]; networks?: Recipe[] }>("/recipes", { staleTime: Infinity });
+export const useCookbook = () => useApi<{ recipes: Recipe[]; networks: Recipe[] }>("/recipes", { staleTime: Infinity });
 
 export const useLanguage = () =>
   useQuery({

@@ -38,8 +38,9 @@ function inCondition(source: string, node: Node, note: string) {
     const [from, to] = match.indices[1];
     const clause = (part: string) => part.split(/\s(?:and|or|xor)\s|&&?|\|\|?/i);
     const [before, after] = [clause(text.slice(0, from)).at(-1)!.trim(), clause(text.slice(to))[0]!.trim()];
+    const isEnclosed = before.startsWith("(") && /^\)+$/.test(after);
     return {
-      label: after ? `${before} … ${after}` : before,
+      label: isEnclosed ? before.slice(1) : after ? `${before} … ${after}` : before,
       note,
       from: node.from + 1 + from,
       to: node.from + 1 + to,
@@ -48,7 +49,7 @@ function inCondition(source: string, node: Node, note: string) {
   });
 }
 
-/** The bounds in a rule's conditions, and its counts and durations with those of its context. */
+/** The bounds in a rule's conditions, and its counts and durations with those of its context. Filters matter least, and come last. */
 export function thresholdsOf(source: string, epn: Node | undefined, rule: Node): Threshold[] {
   const context = named(contextsOf(epn), textAt(rule, "context"));
   const contexts = [context, ...items(context, "temporalContexts").map((part) => named(contextsOf(epn), nameOf(part)))];
@@ -64,6 +65,7 @@ export function thresholdsOf(source: string, epn: Node | undefined, rule: Node):
         return [{ label, note: owner === rule ? note : `${note}, in each rule of this context`, form, node, from: node.from, to: node.to }];
       }),
     )
+    .sort((a, b) => Number(a.note === conditions.filterExpression) - Number(b.note === conditions.filterExpression))
     .map((threshold, i) => ({ ...threshold, id: `${nameOf(rule)} ${i}` }));
 }
 
