@@ -42,11 +42,20 @@ func TestTheDemoHasAPastAndAPresentAndLeavesNothingBehind(t *testing.T) {
 	line, _ := bufio.NewReader(out).ReadString('\n')
 	network := client.Network{Server: regexp.MustCompile(`http://[^/]+`).FindString(line), Name: "fraud"}
 
-	for _, state := range []string{"new", "fraud", "genuine"} {
+	for _, state := range []string{"new", "escalated", "fraud", "genuine"} {
 		var page struct{ Total int }
 		if err := network.Call(t.Context(), http.MethodGet, "/cases?state="+state, nil, &page); err != nil || page.Total == 0 {
 			t.Errorf("%d cases are %s: %v", page.Total, state, err)
 		}
+	}
+	var overview struct {
+		All  struct{ Took int64 }
+		Ages []struct{ Cases int }
+	}
+	const minute = 60_000
+	err = network.Call(t.Context(), http.MethodGet, "/desk/overview", nil, &overview)
+	if err != nil || overview.All.Took < 10*minute || overview.All.Took > 40*minute || overview.Ages[1].Cases == 0 || overview.Ages[2].Cases == 0 {
+		t.Errorf("the cases should have waited for minutes: %+v, %v", overview, err)
 	}
 	var refused struct{ Refusals []struct{ Kind string } }
 	if err := network.Call(t.Context(), http.MethodGet, "/refusals", nil, &refused); err != nil || len(refused.Refusals) != 2 {

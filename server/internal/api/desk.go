@@ -91,7 +91,7 @@ func getDesk(w http.ResponseWriter, c deskCall) error {
 		columns = append(columns, column(listed))
 	}
 	return web.JSON(w, http.StatusOK, map[string]any{
-		"noun": c.settings.Noun, "patterns": patterns, "status": c.desk.Status(), "now": moment(time.Now()),
+		"noun": c.settings.Noun, "patterns": patterns, "status": c.desk.Status(), "now": moment(c.desk.Now()),
 		"totals": c.settings.Totals.Event, "verdict": c.settings.Verdict.Event,
 		"evidence": map[string]any{
 			"event": evidence.Event, "currency": evidence.Currency, "countryCodes": evidence.CountryCodes, "columns": columns,
@@ -118,7 +118,7 @@ func getQualities(w http.ResponseWriter, c deskCall) error {
 	if c.err != nil {
 		return c.err
 	}
-	qualities, err := c.desk.Qualities(c.Context(), c.settings, time.Now().Add(-period))
+	qualities, err := c.desk.Qualities(c.Context(), c.settings, c.desk.Now().Add(-period))
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func getOverview(w http.ResponseWriter, c deskCall) error {
 	if c.err != nil {
 		return c.err
 	}
-	overview, err := c.desk.Overview(c.Context(), time.Now(), period)
+	overview, err := c.desk.Overview(c.Context(), c.desk.Now(), period)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func (d *Desk) Do(ctx context.Context, settings *model.Cases, number int64, acto
 				return err
 			}
 		}
-		return d.record(ctx, w, &c, done)
+		return d.record(ctx, w, &c, done, d.Now().UnixMilli())
 	})
 	if err == nil && a.Act == reopen {
 		d.change(func() { d.reopened = append(d.reopened, subject([]byte(c.Subject))) })
@@ -164,8 +164,8 @@ func admit(ctx context.Context, w *store.DeskWriter, c *store.Case, actor string
 	return nil
 }
 
-// record applies an act that has been admitted.
-func (d *Desk) record(ctx context.Context, w *store.DeskWriter, c *store.Case, a store.CaseAct) error {
+// record applies an act that has been admitted. The act has the wall time, and now is the network's.
+func (d *Desk) record(ctx context.Context, w *store.DeskWriter, c *store.Case, a store.CaseAct, now int64) error {
 	switch a.Act {
 	case claim, reopen:
 		if c.Owner, c.Closed = a.Actor, 0; c.State != store.CaseEscalated {
@@ -178,7 +178,7 @@ func (d *Desk) record(ctx context.Context, w *store.DeskWriter, c *store.Case, a
 	case escalate:
 		c.State, c.Owner = store.CaseEscalated, ""
 	case store.CaseFraud, store.CaseGenuine:
-		c.State, c.Owner, c.Closed = a.Act, a.Actor, a.Time
+		c.State, c.Owner, c.Closed = a.Act, a.Actor, now
 	}
 	if a.Act != note {
 		c.Version++

@@ -118,6 +118,22 @@ func TestARebuiltStoreGetsItsVerdictsBack(t *testing.T) {
 	})
 }
 
+func TestCasesOpenAndCloseByTheNetworksClock(t *testing.T) {
+	r := newRig(t, "")
+	r.pay(cardA, 49, 1, 2, 3, 4)
+	r.sent = 599_999
+	r.pay(cardB, 49, 1)
+	r.do(1, "ann", "fraud")
+	r.labels()
+	for _, interrupt := range []func(){r.settle, r.restart, r.loseStore} {
+		interrupt()
+		f := r.file(1)
+		equal(t, []string{f.Opened, f.Closed}, []string{"2026-03-01T12:00:00.004Z", "2026-03-01T12:10:00.000Z"})
+		equal(t, r.Now().Sub(start), 10*time.Minute)
+		equal(t, *must(r.Overview(t.Context(), r.Now(), time.Hour)).All.Took, 599_996)
+	}
+}
+
 func TestFiltersSearchAndFigures(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.pay(cardA, 49, 10, 20, 30, 40, 50)
@@ -148,14 +164,14 @@ func TestFiltersSearchAndFigures(t *testing.T) {
 			{Certainty: 0.9},
 			{0.9, Split{Open: 1}, Split{Open: 1}, Split{Open: 15}},
 		})
-		equal(t, must(r.Qualities(t.Context(), r.settings, time.Now().Add(time.Hour)))[0].Thresholds[0], Threshold{})
+		equal(t, must(r.Qualities(t.Context(), r.settings, r.Now().Add(time.Hour)))[0].Thresholds[0], Threshold{})
 
-		o := must(r.Overview(t.Context(), time.Now().Add(2*time.Hour), 24*time.Hour))
+		o := must(r.Overview(t.Context(), start.Add(2*time.Hour), 24*time.Hour))
 		equal(t, []any{o.All.Amount, o.States["new"], o.Ages[3]}, []any{Split{15, 150, 10}, int64(1), Age{hour, 1, 15}})
 		equal(t, []any{len(o.Analysts), o.Analysts[0].Name, o.Analysts[0].Cases}, []any{1, "ann", Split{Fraud: 1, Genuine: 1}})
 		equal(t, mapped(o.Countries, func(c Country) string { return fmt.Sprint(c.Country, *c.Traffic, c.Cases) }), []string{"33{1 8} {1 0 0}", "49{10 167} {0 1 1}"})
 		equal(t, o.Hours, []Hour{{"2026-03-01T12:00:00.000Z", Traffic{11, 175}}})
-		equal(t, must(r.Overview(t.Context(), time.Now().Add(2*time.Hour), time.Hour)).All.Cases, Split{Open: 1})
+		equal(t, must(r.Overview(t.Context(), r.Now().Add(2*time.Hour), time.Hour)).All.Cases, Split{Open: 1})
 	})
 }
 

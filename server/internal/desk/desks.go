@@ -162,6 +162,9 @@ func (d *Desk) keepPruning(ctx context.Context) error {
 	}
 }
 
+// Now is the time by which cases open, age and close. It is their network's, so that a replay's ages agree with its evidence.
+func (d *Desk) Now() time.Time { return d.network.Now() }
+
 // Status says how a desk keeps up with its network.
 type Status struct {
 	// Behind counts the derived events that it has yet to look at, and Missed those that were pruned first.

@@ -35,6 +35,8 @@ type follower struct {
 	progress store.DeskProgress
 	read     uint64
 	saved    time.Time
+	// latest is the highest time that the evidence read so far has given, or 0.
+	latest int64
 }
 
 // follow returns when the settings change.
@@ -152,6 +154,9 @@ func (f *follower) readJournal(rules *live.Rules, position uint64) (stretch, err
 			e := &in.Events[i]
 			if e.Type() != l.kind {
 				continue
+			}
+			if at, given := e.Time(); given {
+				f.latest = max(f.latest, at)
 			}
 			if key := textOf(valueAt(e, l.key)); key != "" {
 				who := subjectOf(f.secret, key)

@@ -74,6 +74,9 @@ func (f *follower) gather(ctx context.Context, w *store.DeskWriter, found *findi
 		if c.Number == 0 {
 			f.progress.LastCase++
 			c.Number, c.State, c.Version, c.Opened = f.progress.LastCase, store.CaseNew, 1, c.detections[0].Received
+			if f.network.Rules().OnEventClock() {
+				c.Opened = c.detections[0].Occurred
+			}
 			c.Detected = math.MinInt64
 		}
 		if len(c.detections) > 0 {

@@ -116,7 +116,7 @@ func TestRestartsChangeNothing(t *testing.T) {
 		check(r.network.MoveClock(t.Context(), start.Add(time.Hour), "test"))
 		for number := range r.queue(all) {
 			f := r.file(int64(number + 1))
-			f.Opened, f.Links = "", nil
+			f.Links = nil
 			files = append(files, f)
 		}
 		equal(t, must(r.Overview(t.Context(), time.Now(), time.Hour)).Hours[0].Events, 24*40)

@@ -173,13 +173,17 @@ func (f *follower) restore(ctx context.Context, w *store.DeskWriter, v *sentVerd
 	if err != nil || slices.ContainsFunc(history, func(a store.CaseAct) bool { return a.Token == v.Token }) {
 		return err
 	}
+	then := v.Time
+	if f.network.Rules().OnEventClock() && f.latest != 0 {
+		then = f.latest
+	}
 	cases, err := w.CasesOf(ctx, []string{v.subject.String()})
 	switch open := slices.IndexFunc(cases, func(c store.Case) bool { return c.IsOpen() }); {
 	case v.Act != reopen && open >= 0:
-		return f.record(ctx, w, &cases[open], v.CaseAct)
+		return f.record(ctx, w, &cases[open], v.CaseAct, then)
 	case v.Act == reopen && open < 0 && len(cases) > 0:
 		f.watched[v.subject] = true
-		return f.record(ctx, w, &cases[0], v.CaseAct)
+		return f.record(ctx, w, &cases[0], v.CaseAct, then)
 	}
 	return err
 }

@@ -27,7 +27,7 @@ type Case struct {
 	State, Owner   string
 	// Version counts the changes of state and owner, from 1.
 	Version int64
-	// Opened and Closed are wall times; Closed is 0 while it is open. Detected is the event time of the latest detection.
+	// Opened and Closed are by the network's clock; Closed is 0 while it is open. Detected is the event time of the latest detection.
 	Opened, Closed, Detected int64
 	Alerts                   int64
 	Patterns                 []string

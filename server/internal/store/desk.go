@@ -123,8 +123,10 @@ func (w *DeskWriter) survey(ctx context.Context, before int64) error {
 }
 
 // Prune deletes the cases that were closed before a time, and the totals that were received before it.
+// Only its acts say when a case was closed by the wall clock.
 func (d *Desk) Prune(ctx context.Context, before time.Time) error {
 	err := d.deleteCases(ctx, ` AND state IN ('fraud', 'genuine') AND closed < $2
+		AND NOT EXISTS (SELECT 1 FROM case_acts a WHERE a.network = $1 AND a.number = cases.number AND acted >= $2)
 		AND number NOT IN (SELECT number FROM case_verdicts WHERE network = $1)`, before.UnixMilli())
 	if err != nil {
 		return err
