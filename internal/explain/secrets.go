@@ -10,8 +10,11 @@ import (
 )
 
 // secrets is the attributes of one network that are to be masked: the sensitive ones,
-// and those that a rule derives from them.
+// their namesakes in other types, and those that a rule derives from them.
 type secrets map[*event.Attribute]bool
+
+// Secrets returns the attributes that explanations mask, for whatever else shows events.
+func Secrets(network *model.Network) map[*event.Attribute]bool { return findSecrets(network, network) }
 
 // findSecrets also heeds the current version, so that marking an attribute covers its past.
 func findSecrets(network, current *model.Network) secrets {
@@ -19,7 +22,8 @@ func findSecrets(network, current *model.Network) secrets {
 	for _, t := range network.Types.Types {
 		today := current.Types.Lookup(t.Name)
 		for slot := range t.Attributes {
-			if a := &t.Attributes[slot]; a.Sensitive || today != nil && sensitiveAmong(today.Attributes, a.Name) {
+			a := &t.Attributes[slot]
+			if a.Sensitive || today != nil && sensitiveAmong(today.Attributes, a.Name) || hasSensitiveNamesake(network, a) {
 				s[a] = true
 			}
 		}
@@ -46,6 +50,10 @@ func findSecrets(network, current *model.Network) secrets {
 		}
 	}
 	return s
+}
+
+func hasSensitiveNamesake(network *model.Network, a *event.Attribute) bool {
+	return !a.BuiltIn && slices.ContainsFunc(network.Types.Types, func(t *event.Type) bool { return sensitiveAmong(t.Attributes, a.Name) })
 }
 
 func sensitiveAmong(attributes []event.Attribute, name string) bool {

@@ -28,6 +28,7 @@ const (
 type searchRequest struct {
 	Text     string
 	Types    []string
+	Except   []string
 	From, To *int64
 	Through  *int64
 	Limit    int
@@ -55,7 +56,7 @@ func (a *API) search(w http.ResponseWriter, c *call, n *live.Network) error {
 	through := n.Cursor()
 	f.words, f.Limit = bytes.Fields([]byte(strings.ToLower(f.Text))), min(cmp.Or(f.Limit, defaultLimit), maxLimit)
 	switch {
-	case len(f.words) > maxWords || len(f.Types) > maxListed:
+	case len(f.words) > maxWords || len(f.Types)+len(f.Except) > maxListed:
 		return web.BadRequest("a search may have up to %d words and 1,000 types", maxWords)
 	case f.Limit < 0 || f.Through != nil && *f.Through < 0:
 		return web.BadRequest(`"limit" and "through" cannot be negative`)
@@ -107,7 +108,7 @@ func (f *finder) walk(ctx context.Context, events *store.Network, through int64)
 }
 
 func (f *finder) consider(e store.Derived) {
-	if f.pageIsFull && !f.Count || !hasWords(e.JSON, f.words) {
+	if f.pageIsFull && !f.Count || slices.Contains(f.Except, e.Type) || !hasWords(e.JSON, f.words) {
 		return
 	}
 	if f.Count {

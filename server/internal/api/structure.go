@@ -10,6 +10,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/explain"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/secret"
@@ -28,6 +29,8 @@ type structure struct {
 	Rules       []ruleShape `json:"rules"`
 	// Former names the attributes that earlier versions declared, and never as sensitive.
 	Former []string `json:"former"`
+	// Totals is the type that a desk takes its totals from, which is no alert.
+	Totals string `json:"totals,omitempty"`
 }
 
 type typeShape struct {
@@ -93,8 +96,11 @@ func (a *API) getStructure(w http.ResponseWriter, c *call, n *live.Network) erro
 	if err != nil {
 		return err
 	}
-	shown := structure{rules.Version, text.Description, network.Time.Zone.String(), []typeShape{}, []ruleShape{}, orEmpty(former)}
-	masked := maskedAttributes(network)
+	shown := structure{rules.Version, text.Description, network.Time.Zone.String(), []typeShape{}, []ruleShape{}, orEmpty(former), ""}
+	if network.Cases != nil {
+		shown.Totals = network.Cases.Totals.Event
+	}
+	masked := explain.Secrets(network)
 	for _, t := range network.Types.Types {
 		shown.Types = append(shown.Types, shapeOfType(t, named(text.Events, t.Name), masked))
 	}
@@ -125,11 +131,11 @@ func formerAttributes(c *call, n *live.Network, current int, kinds []epn.Kinds) 
 		}
 		if network, _ := epn.Load(version.Source, kinds...); network != nil {
 			earlier := (*model.Sealed)(network).Open()
-			masked := maskedAttributes(earlier)
+			masked := explain.Secrets(earlier)
 			for _, t := range earlier.Types.Types {
-				for _, a := range t.Attributes {
+				for slot, a := range t.Attributes {
 					if !a.BuiltIn {
-						sensitive[a.Name] = sensitive[a.Name] || masked[attributeOf{t, a.Name}]
+						sensitive[a.Name] = sensitive[a.Name] || masked[&t.Attributes[slot]]
 					}
 				}
 			}
@@ -139,11 +145,11 @@ func formerAttributes(c *call, n *live.Network, current int, kinds []epn.Kinds) 
 	return slices.Sorted(maps.Keys(sensitive)), nil
 }
 
-func shapeOfType(t *event.Type, text outlined, masked attributeSet) typeShape {
+func shapeOfType(t *event.Type, text outlined, masked map[*event.Attribute]bool) typeShape {
 	shape := typeShape{Name: t.Name, Description: text.Description}
-	for _, a := range t.Attributes {
+	for slot, a := range t.Attributes {
 		shape.Attributes = append(shape.Attributes, attributeShape{
-			a.Name, named(text.Attributes, a.Name).Description, a.Kind.String(), a.Dimension, a.Path, a.Required, masked[attributeOf{t, a.Name}], a.BuiltIn,
+			a.Name, named(text.Attributes, a.Name).Description, a.Kind.String(), a.Dimension, a.Path, a.Required, masked[&t.Attributes[slot]], a.BuiltIn,
 		})
 	}
 	return shape

@@ -67,6 +67,20 @@ func TestTheStructureResolvesNames(t *testing.T) {
 		{"description": "Nothing came.", "inputs": ["Payment", "Order"], "outputs": ["Unpaid"], "definition": {"context": "EachOrder"}}]}`)
 }
 
+func (s *server) maskedIn(network string) []string {
+	var shown structure
+	var masked []string
+	s.do("GET "+network+"/structure", "").into(&shown)
+	for _, t := range shown.Types {
+		for _, a := range t.Attributes {
+			if a.Sensitive {
+				masked = append(masked, t.Name+"."+a.Name)
+			}
+		}
+	}
+	return masked
+}
+
 func TestWhatIsFilledFromASensitiveAttributeIsMaskedToo(t *testing.T) {
 	s := newServer(t, setup{})
 	s.do("PUT "+orders, ordersRules(
@@ -75,19 +89,25 @@ func TestWhatIsFilledFromASensitiveAttributeIsMaskedToo(t *testing.T) {
 		`{"id": "Order.id", `, `{"note": "'by ' ++ Order.id", "size": "Length(Order.id)", `,
 		`"Unpaid", "attributes": [{"name": "id"`, `"Unpaid", "attributes": [{"name": "key"`, `{"id": "context.Id"}`, `{"key": "context.Id"}`,
 	)).is(http.StatusCreated)
-	var shown structure
-	var masked []string
-	s.do("GET "+orders+"/structure", "").into(&shown)
-	for _, t := range shown.Types {
-		for _, a := range t.Attributes {
-			if a.Sensitive {
-				masked = append(masked, t.Name+"."+a.Name)
-			}
-		}
-	}
-	equal(t, masked, []string{"Order.id", "Payment.id", "Large.note", "Unpaid.key"})
+	equal(t, s.maskedIn(orders), []string{"Order.id", "Payment.id", "Large.size", "Large.note", "Unpaid.key"})
 	s.do("PUT "+orders, ordersRules()).is(http.StatusOK)
-	s.do("GET "+orders+"/structure", "").has(`{"former": ["amount", "size"]}`)
+	s.do("GET "+orders+"/structure", "").has(`{"former": ["amount"]}`)
+}
+
+func TestMasksFollowComputedVariablesAndTables(t *testing.T) {
+	s := newServer(t, setup{})
+	s.do("PUT "+orders, `{"epn": {
+		"events": [
+			{"name": "Pay", "attributes": [{"name": "card", "type": "Long", "sensitive": true}, {"name": "user", "type": "String"}]},
+			{"name": "Out", "attributes": [{"name": "last", "type": "Long"}, {"name": "who", "type": "String"},
+				{"name": "iban", "type": "String"}, {"name": "town", "type": "String"}]}],
+		"tables": [{"name": "Users", "key": "id", "columns": [{"name": "id", "type": "String"},
+			{"name": "account", "type": "String", "sensitive": true}, {"name": "city", "type": "String"}]}],
+		"epas": [{"name": "Sum", "epaType": "Aggregate", "key": "user", "window": {"type": "Rolling", "count": 2}, "inputEvents": [{"name": "Pay"}],
+			"computedVariables": [{"name": "c", "aggregationType": "Last", "Pay": "Pay.card"}, {"name": "u", "aggregationType": "First", "Pay": "Pay.user"}],
+			"derivedEvents": [{"name": "Out", "expressions": {"last": "c", "who": "u",
+				"iban": "Lookup('Users', u, 'account', '')", "town": "Lookup('Users', u, 'city', '')"}}]}]}}`).is(http.StatusCreated)
+	equal(t, s.maskedIn(orders), []string{"Pay.card", "Out.last", "Out.iban"})
 }
 
 func TestASearchGoesBackwardsByWordsTypesAndTimes(t *testing.T) {
@@ -95,6 +115,7 @@ func TestASearchGoesBackwardsByWordsTypesAndTimes(t *testing.T) {
 	s.post(order("Ärger", 150, 1), order(`say "hi"`, 250, 2), order("amount", 350, 3), order("small", 5, 30)).is(http.StatusOK)
 	search := func(body string) answer { return s.do("POST "+orders+"/search", body) }
 	search(`{"limit": 2}`).has(`{"through": 6, "older": 4, "events": [{"Name": "Unpaid", "id": "amount", "Cursor": 6}, {"Cursor": 5}]}`)
+	search(`{"except": ["Unpaid"], "limit": 1}`).has(`{"older": 2, "events": [{"Name": "Large", "Cursor": 3}]}`)
 	search(`{"through": 2}`).has(`{"older": 0, "events": [{"Cursor": 2}, {"Cursor": 1}]}`)
 	search(`{"text": " äRG  large "}`).has(`{"events": [{"Cursor": 1}]}`)
 	search(`{"text": "\"hi\""}`).has(`{"events": [{"Cursor": 5}, {"Cursor": 2}]}`)

@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/backtest"
+	"github.com/portent-cep/portent/internal/explain"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/ruletest"
 	"github.com/portent-cep/portent/rules"
@@ -124,10 +125,18 @@ func (a *API) backtest(w http.ResponseWriter, c *call, n *live.Network) error {
 
 // masksOfEither keeps a draft from lifting a mask.
 func masksOfEither(current, draft *model.Network) func(eventType, attribute string) bool {
-	was, is := maskedAttributes(current), maskedAttributes(draft)
-	return func(eventType, attribute string) bool {
-		return was[attributeOf{current.Types.Lookup(eventType), attribute}] || is[attributeOf{draft.Types.Lookup(eventType), attribute}]
+	masked := map[[2]string]bool{}
+	for _, network := range []*model.Network{current, draft} {
+		secrets := explain.Secrets(network)
+		for _, t := range network.Types.Types {
+			for slot, a := range t.Attributes {
+				if secrets[&t.Attributes[slot]] {
+					masked[[2]string{t.Name, a.Name}] = true
+				}
+			}
+		}
 	}
+	return func(eventType, attribute string) bool { return masked[[2]string{eventType, attribute}] }
 }
 
 func listRecipes(w http.ResponseWriter, _ *call) error {
