@@ -23,11 +23,15 @@ export function FeedPage() {
   const now = network.time && network.clock === "event" ? Date.parse(network.time) : Date.now();
   useHotkey("p", () => setPaused(!paused));
 
+  // A desk's totals would bury its alerts, so they come only when they are asked for.
+  const { totals } = catalog.structure;
+  const except = totals && choices.types.length === 0 && !choices.text ? [totals] : undefined;
+
   const first = useQuery({
-    queryKey: ["feed", network.name, choices],
+    queryKey: ["feed", network.name, choices, except],
     async queryFn({ signal }) {
       const { text, types, last, from, to } = choices;
-      const filter: Filter = last ? { text, types, from: now - spans.get(last)!.millis } : { text, types, from, to };
+      const filter: Filter = { text, types, except, ...(last ? { from: now - spans.get(last)!.millis } : { from, to }) };
       const page = await search(network.name, { ...filter, limit: 300, count: true }, signal);
       return { id: ++loads, filter, page, counts: createStore(page.counts!) };
     },

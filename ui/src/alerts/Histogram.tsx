@@ -118,7 +118,11 @@ export function Histogram({ source, filter, paused }: { source: Store<Counts>; f
           >
             <Swatch color={catalog.color(name)} />
             <span className="clip grow">{name}</span>
-            {(filter.types.length === 0 || filter.types.includes(name)) && <span className="number">{formatCount(count)}</span>}
+            {filter.except?.includes(name) ? (
+              <span className="faint">hidden</span>
+            ) : (
+              (filter.types.length === 0 || filter.types.includes(name)) && <span className="number">{formatCount(count)}</span>
+            )}
           </button>
         ))}
       </div>

@@ -142,7 +142,7 @@ export function LiveFeed({ network, first, filter, paused, onMatches, onReset }:
         ) : (
           <Empty
             icon={BellRing}
-            title="Nothing has been derived yet"
+            title={filter.except ? "There is no alert yet" : "Nothing has been derived yet"}
             actions={
               <LinkButton icon={Send} href={networkPath(network, "send")}>
                 Send an event

@@ -8,6 +8,7 @@ import { networkPath } from "../lib/location";
 export interface Filter {
   text: string;
   types: string[];
+  except?: string[];
   from?: number;
   to?: number;
 }
@@ -44,11 +45,11 @@ const valuesOf = (value: Json): string[] =>
         : [String(value)];
 
 /** Picks from the stream what the server's search would have found. */
-export function matcher({ text, types, from = -Infinity, to = Infinity }: Filter) {
+export function matcher({ text, types, except, from = -Infinity, to = Infinity }: Filter) {
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   return (event: DerivedEvent) => {
     const time = Date.parse(event.OccurrenceTime);
-    if ((types.length > 0 && !types.includes(event.Name)) || time < from || time >= to) return false;
+    if ((types.length > 0 && !types.includes(event.Name)) || except?.includes(event.Name) || time < from || time >= to) return false;
     const values =
       words.length > 0
         ? valuesOf({ ...event, Cursor: null })

@@ -88,6 +88,8 @@ export interface Structure {
   types: EventType[];
   rules: Rule[];
   former: string[];
+  /** The type that a desk takes its totals from. */
+  totals?: string;
 }
 
 /** A flat event. Its values are not masked. */

@@ -53,7 +53,7 @@ function Case({ file }: { file: File }) {
           value={desk.money(file.amount)}
           note={`${formatCount(flagged)} of ${plural(file.evidence.length, "event")} contributed`}
         />
-        <Stat label="Certainty" value={percent(file.certainty)} note={`Rank ${formatCount(Math.round(file.rank))}`} />
+        <Stat label="Certainty" value={percent(file.certainty)} note={`Expected loss ${desk.roundMoney(file.rank)}`} />
         <Stat
           label="Alerts"
           value={formatCount(file.alerts)}

@@ -1,4 +1,5 @@
 import { use, type ReactNode } from "react";
+import { useServer } from "../api/networks";
 import { Notice, Page, Tabs } from "../design";
 import { plural } from "../lib/numbers";
 import { StatusContext, useDesk } from "./desk";
@@ -15,8 +16,12 @@ export function DeskPage({ tab, beside, children }: { tab: string; beside?: Reac
   const desk = useDesk();
   const { failing, missed, keyless } = use(StatusContext)!;
   const links = tabs.map(({ path, label }) => ({ label, current: path === tab, href: desk.path("desk", ...(path ? [path] : [])) }));
+  const isDemo = useServer().data?.simulation;
+  const hint = isDemo && tab === "" && (
+    <span className="soft clip desk-hint">The rules caught these {desk.noun}s. Open one to see why.</span>
+  );
   return (
-    <Page title="Fraud desk" fill={tab === ""} actions={<Search />}>
+    <Page title="Fraud desk" badges={hint} fill={tab === ""} actions={<Search />}>
       <div className="desk-tabs">
         <Tabs label="Fraud desk" tabs={links} />
         <div className="row">{beside}</div>

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { useTypes } from "../api/networks";
 import { Card, Notice, Select, Time } from "../design";
 import { useZone } from "../frame/preferences";
+import { queryString } from "../lib/location";
 import { formatCount, plural } from "../lib/numbers";
 import { formatSpan, formatTime } from "../lib/time";
 import { percent, useDesk, type Desk } from "./desk";
@@ -15,7 +16,9 @@ import type { Detection, Exhibit, File } from "./types";
 export function Finding({ file, pattern }: { file: File; pattern: string }) {
   const desk = useDesk();
   const zone = useZone();
-  const description = useTypes().type(pattern)?.description;
+  const catalog = useTypes();
+  const description = catalog.type(pattern)?.description;
+  const [rule, ...otherRules] = catalog.sources(pattern);
   const [cursor, setCursor] = useState<number>();
   const alerts = file.detections.filter((d) => d.pattern === pattern);
   const shown = alerts.find((d) => d.cursor === cursor) ?? alerts.toSorted((a, b) => b.certainty - a.certainty)[0];
@@ -41,6 +44,11 @@ export function Finding({ file, pattern }: { file: File; pattern: string }) {
       <Link href={desk.path("alerts", shown.cursor)} className="row push desk-why">
         Why it fired <ArrowUpRight aria-hidden />
       </Link>
+      {rule && otherRules.length === 0 && (
+        <Link href={desk.path("studio") + queryString({ rule: rule.name })} className="row desk-why">
+          Open the rule <ArrowUpRight aria-hidden />
+        </Link>
+      )}
     </>
   );
   return (

@@ -1,4 +1,5 @@
 import { useRef } from "react";
+import { useNetwork } from "../api/networks";
 import { useCan } from "../api/session";
 import { Badge, Button, Card, TextArea, Time } from "../design";
 import { useHotkey } from "../lib/hotkey";
@@ -7,6 +8,7 @@ import type { File } from "./types";
 
 export function History({ file, acts }: { file: File; acts: Acts }) {
   const box = useRef<HTMLTextAreaElement>(null);
+  const { clock } = useNetwork();
   const can = useCan("operate");
   useHotkey("m", () => box.current?.focus());
   const add = () => acts.draft.trim() && !acts.pending && acts.run({ act: "note", note: acts.draft });
@@ -62,6 +64,7 @@ export function History({ file, acts }: { file: File; acts: Acts }) {
           <div>An alert opened the case</div>
           <div className="faint small">
             <Time at={file.opened} />
+            {clock === "event" && ", event time"}
           </div>
         </li>
       </ol>

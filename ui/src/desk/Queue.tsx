@@ -115,11 +115,11 @@ function columnsOf(desk: Desk, inView: Set<number>): Column<Row>[] {
     { id: "case", header: desk.Noun, width: "minmax(116px, 0.8fr)", cell: (row) => <CaseCell row={row} inView={inView} /> },
     {
       id: "rank",
-      header: <span title="Certainty times the amount at risk">Rank</span>,
-      width: "56px",
+      header: <span title="Certainty times the amount at risk">Expected loss</span>,
+      width: "108px",
       right: true,
       sortable: true,
-      cell: (row) => <strong>{formatCount(Math.round(row.rank))}</strong>,
+      cell: (row) => <strong>{desk.roundMoney(row.rank)}</strong>,
     },
     { id: "amount", header: "At risk", width: "minmax(84px, 0.6fr)", right: true, sortable: true, cell: (row) => desk.money(row.amount) },
     {
@@ -130,7 +130,7 @@ function columnsOf(desk: Desk, inView: Set<number>): Column<Row>[] {
       sortable: true,
       cell: (row) => <Share share={row.certainty} color="var(--series-other)" />,
     },
-    { id: "alerts", header: "Alerts", width: "minmax(180px, 1.4fr)", sortable: true, cell: (row) => <Alerts row={row} /> },
+    { id: "alerts", header: "Alerts", width: "minmax(164px, 1.4fr)", sortable: true, cell: (row) => <Alerts row={row} /> },
     ...(desk.evidence.countries ? [country] : []),
     { id: "state", header: "State", width: "minmax(86px, 0.6fr)", cell: (row) => <StateBadge state={row.state} /> },
     { id: "owner", header: "Owner", width: "minmax(56px, 0.7fr)", cell: (row) => row.owner ?? <Missing why="Nobody" /> },

@@ -3,14 +3,14 @@ import { useMemo } from "react";
 import { Link } from "wouter";
 import { Chart, type ChartOption } from "../charts/Chart";
 import { tooltip } from "../charts/tooltip";
-import { Button, Card, Empty, Missing, ZoneName } from "../design";
+import { Age, Button, Card, Empty, Missing, ZoneName } from "../design";
 import { useZone } from "../frame/preferences";
 import { downloadCsv } from "../lib/csv";
 import { queryString } from "../lib/location";
 import { formatCount } from "../lib/numbers";
 import { formatTime } from "../lib/time";
 import { sum, useDesk } from "./desk";
-import { Meter, Waited } from "./parts";
+import { Meter } from "./parts";
 import type { Overview } from "./types";
 
 const hour = 3_600_000;
@@ -53,7 +53,7 @@ export function Volume({ overview: { hours, totalled } }: { overview: Overview }
   }, [hours, zone, desk]);
   const footer = totalled && (
     <span className="clip">
-      The latest {desk.totals} came <Waited since={totalled} /> ago
+      The latest {desk.totals} came <Age since={Date.parse(totalled)} /> ago
     </span>
   );
   return (

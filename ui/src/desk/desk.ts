@@ -42,7 +42,7 @@ export type Desk = ReturnType<typeof describeDesk>;
 export const DeskContext = createContext<Desk | undefined>(undefined);
 export const useDesk = () => use(DeskContext)!;
 
-/** The server's wall time, by which ages are told, since the browser's may be wrong. */
+/** The network's time, by which ages are told. */
 export const NowContext = createContext(0);
 export const StatusContext = createContext<DeskFacts["status"] | undefined>(undefined);
 

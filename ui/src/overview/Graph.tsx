@@ -18,7 +18,7 @@ import type { Catalog } from "../events/catalog";
 import { classes } from "../lib/classes";
 import { formatSeconds, formatShort, formatTiny, plural } from "../lib/numbers";
 import { idOf, layOut, type Box, type Line, type Pick } from "./layout";
-import { ruleNumbers, typeRate } from "./numbers";
+import { derivedCounter, ruleNumbers, typeRate } from "./numbers";
 import "@xyflow/react/dist/base.css";
 import "./graph.css";
 
@@ -158,7 +158,10 @@ function TypeFace({ name }: { name: string }) {
   const { catalog, meter } = use(Shown)!;
   const rate = meter && typeRate(catalog, meter, name)?.now;
   const isRead = catalog.structure.rules.some(({ inputs }) => inputs.includes(name));
-  const role = catalog.sources(name).length > 0 ? "Derived" : isRead ? "Input" : "No rule reads it";
+  // A rare alert's rate is nearly always 0, which alone would look like a rule that never fires.
+  const count = meter?.status && derivedCounter(catalog, name)?.(meter.status);
+  const derived = count === undefined ? "Derived" : `${formatShort(count)} derived`;
+  const role = catalog.sources(name).length > 0 ? derived : isRead ? "Input" : "No rule reads it";
   return (
     <>
       <span className="row">

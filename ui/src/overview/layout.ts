@@ -35,7 +35,7 @@ export function layOut({ types, rules }: Structure, ruleHeight: number) {
   graph.setGraph({ rankdir: "LR", nodesep: 16, ranksep: isDeep ? 40 : 80, edgesep: 12 }).setDefaultEdgeLabel(() => ({}));
   const ruleWidth = Math.max(0, ...rules.map(({ name }) => widthFor(name, 236, 112)));
   const sized = [
-    ...types.map(({ name }) => ({ kind: "type" as const, name, width: widthFor(name, 148, 56), height: 52 })),
+    ...types.map(({ name }) => ({ kind: "type" as const, name, width: widthFor(name, 172, 56), height: 52 })),
     ...rules.map(({ name }) => ({ kind: "rule" as const, name, width: ruleWidth, height: ruleHeight })),
   ];
   const links = rules.flatMap(({ name, inputs, outputs }) => {

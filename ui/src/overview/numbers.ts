@@ -33,6 +33,13 @@ export function typeRate(catalog: Catalog, meter: Meter, name: string): Rate | u
       ? meter.rate((status) => Math.max(...readers.map((rule) => ruleIn(status, rule.name)?.events ?? 0)))
       : undefined;
   }
-  if (sources.some(({ outputs }) => outputs.length > 1)) return undefined;
-  return meter.rate((status) => sources.reduce((sum, rule) => sum + (ruleIn(status, rule.name)?.derived ?? 0), 0));
+  const count = derivedCounter(catalog, name);
+  return count && meter.rate(count);
+}
+
+/** Counts the events of a derived type, unless one of its rules derives others too. */
+export function derivedCounter(catalog: Catalog, name: string) {
+  const sources = catalog.sources(name);
+  if (sources.length === 0 || sources.some(({ outputs }) => outputs.length > 1)) return undefined;
+  return (status: Status) => sources.reduce((sum, rule) => sum + (ruleIn(status, rule.name)?.derived ?? 0), 0);
 }

@@ -1,0 +1,27 @@
+import { expect, test } from "./rig";
+
+test.use({ command: "demo" });
+
+test("a newcomer sees fraud, the reason for it and its rule, and never a card's number", async ({ page, portent }) => {
+  const link = (name: string) => page.getByRole("link", { name, exact: true }).first();
+  const expectNoCard = async () => expect(page.url() + (await page.content())).not.toMatch(/\b0000\d{12}/);
+  await page.goto(/http:\S+/.exec(portent.log)![0]);
+  await expect(page.getByRole("note")).toContainText("Simulation");
+  await expect(page.getByText("The rules caught these cards.")).toBeVisible();
+  await expect(page.getByRole("grid")).toContainText(/\d\d min/);
+  await page.getByRole("button", { name: "Next case" }).click();
+  await expect(link("Open the rule")).toHaveAttribute("href", /studio\?rule=\w+$/);
+  await link("Why it fired").click();
+  await expect(page.getByText("opened the window")).toBeVisible();
+  await expectNoCard();
+
+  await link("Overview").click();
+  await expect(page.locator(`.graph-box[title="IncreasingAmounts"]`)).toContainText(/\d{3} derived/);
+
+  await link("Alerts").click();
+  await expect(page.getByRole("grid")).toContainText("IncreasingAmounts");
+  await expect(page.getByRole("grid")).not.toContainText("TransactionStats");
+  await expectNoCard();
+  await page.getByRole("button", { name: "TransactionStats hidden" }).click();
+  await expect(page.getByRole("grid")).toContainText("TransactionStats");
+});
