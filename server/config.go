@@ -46,6 +46,8 @@ type Config struct {
 	Adapters                 bool
 	AllowFolders, AllowHosts []string
 
+	Kafka KafkaConfig
+
 	// Simulation, if the events are simulated, is a sentence that says so. The dashboard shows it.
 	Simulation string
 

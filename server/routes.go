@@ -10,7 +10,8 @@ import (
 func (s *service) newAPI() *api.API {
 	return api.New(api.Config{
 		Kit: s.kit, Networks: s.networks, Store: s.store, Desks: s.desks, Kinds: s.Kinds, Adapters: s.bridge.Status, Warnings: s.bridge.Warnings,
-		Metrics: s.metrics.Handler(s.networks, s.bridge), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
+		Kafka:   s.topics.Status,
+		Metrics: s.metrics.Handler(s.networks, s.bridge, s.topics), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
 	})
 }
 

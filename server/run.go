@@ -14,6 +14,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/folder"
+	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/metrics"
 	"github.com/portent-cep/portent/server/internal/store"
@@ -23,8 +24,10 @@ import (
 // service has the parts of a running server, in the order in which they start.
 type service struct {
 	Config
-	metrics  *metrics.Metrics
-	bridge   *bridge.Bridge
+	metrics *metrics.Metrics
+	bridge  *bridge.Bridge
+	// topics is nil without Kafka.
+	topics   *kafka.Connector
 	folder   *folder.Folder
 	store    *store.Store
 	kit      *web.Kit
@@ -56,6 +59,9 @@ func (s *service) run(ctx context.Context) (err error) {
 	if s.bridge, err = s.newBridge(); err != nil {
 		return configError{err}
 	}
+	if s.topics, err = s.newKafka(); err != nil {
+		return configError{err}
+	}
 	if s.folder, err = folder.Open(s.Data); err != nil {
 		return err
 	}
@@ -78,6 +84,11 @@ func (s *service) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.front.close()
+	if s.topics != nil {
+		if err := s.topics.Claim(ctx, s.folder.ID, s.Data); err != nil {
+			return err
+		}
+	}
 	if s.networks, err = s.openNetworks(ctx); err != nil {
 		return err
 	}
@@ -85,12 +96,16 @@ func (s *service) run(ctx context.Context) (err error) {
 }
 
 func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
-	networks, err := live.Open(ctx, live.Config{
+	config := live.Config{
 		Folder: s.folder, Store: s.store, Kinds: s.Kinds, Log: s.Log, Shards: s.Shards,
 		Journal:  folder.Retention{Age: s.JournalRetention, Bytes: s.JournalSize},
 		StoreAge: s.StoreRetention, SnapshotBytes: s.SnapshotEvery,
 		RebuildStore: s.RebuildStore, Consumers: s.bridge.Consumers, OnLatency: s.metrics.ObserveLatency,
-	})
+	}
+	if s.topics != nil {
+		config.Outlet, config.HasTopics = s.topics.Outlet, s.topics.HasTopics
+	}
+	networks, err := live.Open(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +135,7 @@ func (s *service) saveRules(ctx context.Context, networks *live.Registry) error 
 
 func (s *service) serve(ctx context.Context) (err error) {
 	stopAdapters := background(func(ctx context.Context) { s.bridge.Run(ctx, s.networks) })
+	kafkaFailed, stopKafka := s.runKafka()
 	s.desks = desk.New(s.networks, s.Log)
 	stopDesks := background(s.desks.Run)
 	s.api = s.newAPI()
@@ -131,6 +147,7 @@ func (s *service) serve(ctx context.Context) (err error) {
 	select {
 	case <-ctx.Done():
 	case err = <-s.front.failed:
+	case err = <-kafkaFailed:
 	}
 
 	s.Log.Info("stopping")
@@ -139,6 +156,7 @@ func (s *service) serve(ctx context.Context) (err error) {
 	// Half the time is kept for the snapshots.
 	s.front.finish(s.StopTimeout / 2)
 	stopAdapters()
+	stopKafka()
 	stopDesks()
 	s.api.CloseStreams()
 	limited, cancel := context.WithDeadline(context.Background(), deadline)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -133,7 +134,17 @@ func TypeNamed(types *event.Catalog, name string) (*event.Type, error) {
 	if t := types.Lookup(name); t != nil {
 		return t, nil
 	}
-	return nil, fmt.Errorf("the network has no event type %s%s", quote(name), spelling.Hint(name, types.Names()))
+	return nil, &UnknownTypeError{strings.Clone(name), types}
+}
+
+// UnknownTypeError refuses a name that no event type has.
+type UnknownTypeError struct {
+	name  string
+	types *event.Catalog
+}
+
+func (e *UnknownTypeError) Error() string {
+	return fmt.Sprintf("the network has no event type %s%s", quote(e.name), spelling.Hint(e.name, e.types.Names()))
 }
 
 // take returns n absent values, with no spare capacity for Event.Set to grow into.

@@ -38,6 +38,8 @@ type span struct {
 	end, line, element int
 	fault              error
 	isEvent            bool
+	// whole is set for a record that counts as one line, however many it has.
+	whole bool
 }
 
 // Refusal is a bad record.
@@ -59,11 +61,15 @@ func (b *Batch) Release() {
 
 func (b *Batch) add(r record) (full bool) {
 	b.text = append(b.text, r.text...)
-	b.records = append(b.records, span{end: len(b.text), line: r.line, element: r.element, fault: r.fault})
+	b.records = append(b.records, span{end: len(b.text), line: r.line, element: r.element, fault: r.fault, whole: r.whole})
 	return len(b.records) == batchRecords || len(b.text) >= batchBytes
 }
 
 func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error)) {
+	b.decodeEach(func(_ int, text []byte) (event.Event, error) { return decode(b.decoder, text) })
+}
+
+func (b *Batch) decodeEach(decode func(index int, text []byte) (event.Event, error)) {
 	start, warned := 0, 0
 	for i := range b.records {
 		r := &b.records[i]
@@ -72,7 +78,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 			start = r.end
 			continue
 		}
-		if e, err := decode(b.decoder, b.text[start:r.end]); err == nil {
+		if e, err := decode(i, b.text[start:r.end]); err == nil {
 			b.Events, b.Lines, r.isEvent = append(b.Events, e), append(b.Lines, r.line), true
 		} else if !errors.Is(err, codec.ErrNoEvent) {
 			b.refuse(r, err)
@@ -87,7 +93,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 func (b *Batch) refuse(r *span, cause error) {
 	r.fault = cause
 	refusal := Refusal{Line: r.line, Cause: cause.Error()}
-	if syntax, ok := errors.AsType[*codec.SyntaxError](cause); ok {
+	if syntax, ok := errors.AsType[*codec.SyntaxError](cause); ok && !r.whole {
 		refusal.Line += syntax.Breaks
 	}
 	if r.element > 0 {

@@ -21,7 +21,12 @@ var ErrTooManyRecords = fmt.Errorf("it has more than %d records; send it in part
 // Body is an input that was in memory, such as a request's, decoded as one batch.
 type Body struct {
 	Batch
-	Tally    Tally
+	Tally Tally
+	// Origins has, for TopicRecords, that of each line, and Skipped counts the events that were other networks'.
+	Origins []Origin
+	Skipped int
+
+	topics   topicReaders
 	settings codec.Settings
 }
 
@@ -31,6 +36,9 @@ var bodies sync.Pool
 // Decode reads text as a Reader would read a file of that name, on the caller's
 // goroutine. The body does not borrow from text.
 func Decode(name string, text []byte, network *model.Network, options Options) (*Body, error) {
+	if name == TopicRecords {
+		return decodeRecords(text, network)
+	}
 	if err := options.Check(network); err != nil {
 		return nil, err
 	}
@@ -79,13 +87,18 @@ func newBody(settings codec.Settings) *Body {
 // Release lets a later Decode reuse the body's memory.
 func (b *Body) Release() {
 	b.Batch.Release()
+	b.Origins, b.Skipped = b.Origins[:0], 0
+	for _, reader := range b.topics.all {
+		reader.Reset()
+	}
 	bodies.Put(b)
 }
 
 // Record is the text of an event or a refusal, which borrows from its Body. It is
 // empty if it passed the limit on a record's size.
 type Record struct {
-	// Index counts the body's events and refusals together, from 0.
+	// Index counts the body's events and refusals together, from 0. Among TopicRecords
+	// it counts those that were skipped too, since other rules may not skip them.
 	Index int
 	Text  []byte
 }
@@ -95,6 +108,9 @@ func (b *Body) Records() (events, refused []Record) {
 	start := 0
 	for _, r := range b.records {
 		record := Record{len(events) + len(refused), b.text[start:r.end]}
+		if r.whole {
+			record.Index = r.line - 1
+		}
 		if start = r.end; r.isEvent {
 			events = append(events, record)
 		} else if r.fault != nil {

@@ -16,6 +16,7 @@ type record struct {
 	// element is the record's position in a JSON array, from 1, or 0.
 	element int
 	fault   error
+	whole   bool
 }
 
 // framer cuts the next record off the input, and reports false at the end.

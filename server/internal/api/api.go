@@ -13,6 +13,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/desk"
+	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
 	"github.com/portent-cep/portent/server/internal/web"
@@ -26,8 +27,10 @@ type Config struct {
 	Desks    *desk.Desks
 	Kinds    []epn.Kinds
 	Adapters func(context.Context, *live.Network) []bridge.Adapter
-	Metrics  http.Handler
-	Observe  Observer
+	// Kafka, if set, gives the condition of a network's topics, or nil.
+	Kafka   func(*live.Network) *kafka.Status
+	Metrics http.Handler
+	Observe Observer
 	// Warnings gives those about the adapters of rules that are to replace the current ones, if there are any.
 	Warnings func(current *live.Rules, source []byte, kinds []epn.Kinds) []epn.Problem
 	// Mount adds further routes. They get the limits, the refusal of foreign pages and

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/web"
 )
@@ -51,6 +52,7 @@ type status struct {
 	Rules     []ruleStatus     `json:"rules"`
 	Faults    []fault          `json:"faults"`
 	Adapters  []bridge.Adapter `json:"adapters"`
+	Kafka     *kafka.Status    `json:"kafka,omitempty"`
 	Storage   storage          `json:"storage"`
 	CatchUp   *catchUp         `json:"catchUp,omitempty"`
 }
@@ -126,6 +128,9 @@ func (a *API) getStatus(w http.ResponseWriter, c *call, n *live.Network) error {
 			s.Queued, s.Unstored, s.Position, s.Snapshot, s.JournalBytes,
 			errorText(s.JournalError), errorText(s.StoreError), errorText(s.SnapshotError),
 		},
+	}
+	if a.config.Kafka != nil {
+		shown.Kafka = a.config.Kafka(n)
 	}
 	for _, r := range s.Engine.Rules {
 		shown.Rules = append(shown.Rules, ruleStatus{

@@ -31,6 +31,7 @@ func (b *Bridge) Status(ctx context.Context, n *live.Network) []Adapter {
 	}
 	// A store that is down shows in the network's own status, and in each consumer's failure.
 	waiting, _ := n.Store().Backlog(ctx)
+	delete(waiting, live.OutboxConsumer)
 	var all []Adapter
 	for _, w := range c.workers {
 		a := Adapter{Name: w.Name, Role: w.role, Type: w.Type, State: "active"}

@@ -18,9 +18,10 @@ type entry struct {
 	Actor string `json:"actor,omitempty"`
 
 	// For events, whose body is the batch as it was received.
-	Input  input  `json:"input,omitzero"`
-	Key    string `json:"key,omitempty"`
-	Resume string `json:"resume,omitempty"`
+	Input   input   `json:"input,omitzero"`
+	Key     string  `json:"key,omitempty"`
+	Resume  string  `json:"resume,omitempty"`
+	Offsets Offsets `json:"offsets,omitzero"`
 
 	// For the clock. An event clock's tick counts only if it directly follows the entry After, on which it was based.
 	Until int64  `json:"until,omitempty"`

@@ -31,6 +31,8 @@ type Receipt struct {
 	Unknown   map[string]int64 `json:"unknown,omitempty"`
 	// Repeated is set if the batch had been applied before, under the same key.
 	Repeated bool `json:"repeated,omitempty"`
+	// Skipped counts the events of a shared topic that are not the network's.
+	Skipped int `json:"-"`
 }
 
 // Problem is one record of a batch. Index counts from 0, and Line from 1.
@@ -77,8 +79,11 @@ func decode(e *entry, rules *Rules) *preparation {
 }
 
 func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
-	if out.refusal = m.unavailable(); out.refusal != nil {
-		return nil
+	if out.refusal = m.unavailable(); out.refusal == nil {
+		out.refusal = m.follow(e)
+	}
+	if out.refusal != nil {
+		return nil //nolint:nilerr // A refusal is an outcome, and no failure of the network.
 	}
 	if p == nil || p.rules != m.rules {
 		p = decode(e, m.rules)
@@ -89,11 +94,11 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 		problems = []Problem{{Line: 1, Kind: Refused, Reason: out.receipt.Unreadable, text: e.body}}
 	} else {
 		defer m.release(p.body)
-		b := &batch{Body: p.body}
+		b := &batch{Body: p.body, rejectsLate: m.rules.Model().Time.RejectLate}
 		if err := m.run(e, b, &out.receipt); err != nil {
 			return err
 		}
-		problems = b.finish(&out.receipt)
+		problems, out.letters = b.finish(&out.receipt), b.letters
 	}
 	for _, problem := range problems {
 		out.results.Refusals = append(out.results.Refusals, store.Refusal{
@@ -128,7 +133,7 @@ func (m *machine) run(e *entry, b *batch, receipt *Receipt) error {
 	for i := range b.Events {
 		at, timed := b.Events[i].Time()
 		switch {
-		case timed && m.Latest.Set && at > max(m.At, m.Latest.Time)+farAhead:
+		case timed && m.Latest.Set && IsFarAhead(at, m.At, m.Latest.Time):
 			b.note(i, SetAside, "its time, %s, is more than a day ahead of both the wall clock and the stream", event.FormatDate(at))
 			continue
 		case timed:
@@ -176,6 +181,9 @@ type batch struct {
 	*source.Body
 	// problems has the position among the events for an Index, until finish.
 	problems []Problem
+	// letters has the records of topics that the engine did not take.
+	letters     []DeadLetter
+	rejectsLate bool
 }
 
 func (b *batch) note(i int, kind, format string, args ...any) {
@@ -186,6 +194,7 @@ func (b *batch) note(i int, kind, format string, args ...any) {
 func (b *batch) finish(receipt *Receipt) []Problem {
 	receipt.Refused = len(b.Events) + len(b.Refused) - receipt.Accepted
 	receipt.Warnings, receipt.Defaulted, receipt.Unknown = b.Warnings, b.Tally.Defaulted, b.Tally.Unknown
+	receipt.Skipped = b.Skipped
 	if len(b.problems)+len(b.Refused) == 0 {
 		return nil
 	}
@@ -199,6 +208,9 @@ func (b *batch) finish(receipt *Receipt) []Problem {
 		b.problems = append(b.problems, Problem{refused[i].Index, refusal.Line, Refused, refusal.Cause, refused[i].Text})
 	}
 	slices.SortFunc(b.problems, func(p, q Problem) int { return cmp.Compare(p.Index, q.Index) })
+	if len(b.Origins) > 0 {
+		b.locate()
+	}
 	if total > maxKeptProblems {
 		first := b.problems[maxKeptProblems]
 		first.Reason = fmt.Sprintf("%s; this is the first of %d more records that were refused, set aside or late, which only the journal keeps",

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -79,7 +80,7 @@ func (f *feed) add(r *store.Results, entry uint64, partial int64) {
 	p := &f.pending
 	p.Derived, p.Refusals, p.Receipts = append(p.Derived, r.Derived...), append(p.Refusals, r.Refusals...), append(p.Receipts, r.Receipts...)
 	p.Versions, p.Audit, p.Messages = append(p.Versions, r.Versions...), append(p.Audit, r.Audit...), append(p.Messages, r.Messages...)
-	if nudge(f.work); f.unstoredBytes > maxUnstoredBytes/8 {
+	if nudge(f.work); f.unstoredBytes > maxUnstoredBytes/8 || slices.ContainsFunc(r.Messages, isOutbound) {
 		nudge(f.hurry)
 	}
 	if len(r.Derived) > 0 {

@@ -54,7 +54,8 @@ type state struct {
 	Inputs  uint64 `json:"inputs"`
 	Derived int64  `json:"derived"`
 	// Resume has how far each producer has got.
-	Resume map[string]string `json:"resume,omitempty"`
+	Resume  map[string]string `json:"resume,omitempty"`
+	Offsets Offsets           `json:"offsets,omitzero"`
 	// TableMarks has the tables that have been changed. Their rows go in the snapshot's body.
 	TableMarks map[string]tableMark `json:"tables,omitempty"`
 	tables     *table.Set
@@ -90,6 +91,7 @@ type outcome struct {
 	saved   Saved
 	table   Table
 	results store.Results
+	letters []DeadLetter
 }
 
 // errInterrupted is what emit returns to abandon an entry. The machine is then of no more use.

@@ -28,6 +28,7 @@ type Network struct {
 	working sync.Mutex
 	machine *machine
 	writer  writer
+	outbox  outbox
 	// view is what the machine had come to after its last entry.
 	view atomic.Pointer[view]
 
@@ -72,6 +73,7 @@ func open(ctx context.Context, config *Config, files *folder.Network, changed fu
 	n.closing, n.stop = context.WithCancel(context.Background())
 	n.abandoned, n.abandon = context.WithCancel(context.Background())
 	n.queue, n.feed, n.ticker.wake, n.checkpoints.wake = newQueue(), newFeed(stored), make(chan struct{}, 1), make(chan struct{}, 1)
+	n.ticker.hasTopics = config.HasTopics != nil && config.HasTopics(files.Name)
 	n.editing.turn = make(chan struct{}, 1)
 	n.storing.Go(n.keepStoring)
 
@@ -114,7 +116,8 @@ func (n *Network) openJournal(stored store.Progress) error {
 func (n *Network) recoverState(ctx context.Context, stored store.Progress) error {
 	began := time.Now()
 	n.writer = writer{Network: n, stored: stored, replaying: true}
-	n.machine = n.newMachine(n.writer.options, n.writer.derived)
+	n.outbox = outbox{writer: &n.writer}
+	n.machine = n.newMachine(n.outbox.options, n.outbox.derived)
 	n.machine.retire = n.writer.retire
 	if err := n.restore(n.machine, stored.Entry); err != nil {
 		return err
@@ -146,7 +149,7 @@ func (n *Network) apply(e *entry, prepared *preparation) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return out, n.writer.end(out)
+	return out, n.outbox.end(out)
 }
 
 func (n *Network) publish() {
@@ -201,6 +204,9 @@ func waitFor(ctx context.Context, group *sync.WaitGroup) bool {
 
 // Name returns the name under which the network is served, which need not be epn.name.
 func (n *Network) Name() string { return n.folder.Name }
+
+// ID is random, so that a network that is deleted and made again has another.
+func (n *Network) ID() string { return n.folder.ID }
 
 // Rules returns the current version.
 func (n *Network) Rules() *Rules { return n.view.Load().rules }

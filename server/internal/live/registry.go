@@ -55,6 +55,10 @@ type Config struct {
 
 	// Consumers, if set, returns those of a version, or nil.
 	Consumers func(*Rules) Consumers
+	// Outlet, if set, returns that of a version, or nil.
+	Outlet func(network string, rules *Rules) Outlet
+	// HasTopics, if set, tells the networks whose event clocks idle only as far as CaughtUp allows.
+	HasTopics func(network string) bool
 	// OnLatency, if set, hears how long each piece of work took.
 	OnLatency func(network string, work Work, took time.Duration)
 

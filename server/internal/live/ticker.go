@@ -15,8 +15,9 @@ import (
 // events, does not count.
 type ticker struct {
 	// busy counts the sources that have events on the way.
-	busy atomic.Int64
-	wake chan struct{}
+	busy      atomic.Int64
+	wake      chan struct{}
+	hasTopics bool
 
 	mu sync.Mutex
 	schedule
@@ -32,6 +33,8 @@ type schedule struct {
 	pending bool
 	// An event clock stood at stood when the last input came, at quietSince.
 	stood, quietSince time.Time
+	// caughtUp is when the topics were last known to have nothing unread.
+	caughtUp time.Time
 }
 
 // tickGap bounds how often ticks are journalled, and tickRetry how often one that failed is tried again.
@@ -83,12 +86,18 @@ func (t *ticker) next() (tick *entry, wait time.Duration) {
 		if idle == 0 || t.busy.Load() > 0 {
 			return nil, aWhile
 		}
-		clock = time.UnixMilli(s.stood.UnixMilli() + time.Since(s.quietSince).Milliseconds() - idle)
+		if t.hasTopics {
+			clock = s.caughtUp
+		}
+		clock = time.UnixMilli(s.stood.UnixMilli() + clock.Sub(s.quietSince).Milliseconds() - idle)
 	}
 	if !s.pending {
 		return nil, aWhile
 	}
 	if wait = s.due.Sub(clock); wait > 0 {
+		if t.hasTopics && s.rules.OnEventClock() {
+			return nil, aWhile // CaughtUp wakes the ticker.
+		}
 		return nil, min(wait, aWhile)
 	}
 	return &entry{Kind: kindTick, Until: clock.UnixMilli(), After: s.position}, 0

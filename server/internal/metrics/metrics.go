@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
 )
 
@@ -50,9 +51,11 @@ func (m *Metrics) ObserveRequest(method, route string, status int, took time.Dur
 	}
 }
 
-// Handler serves the metrics.
-func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge) http.Handler {
-	return promhttp.HandlerFor(m.registry(networks, adapters), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+// Handler serves the metrics. Without Kafka, topics is nil.
+func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge, topics *kafka.Connector) http.Handler {
+	registry := m.registry(networks, adapters)
+	registry.MustRegister(kafkaCollector{networks, topics})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
 func (m *Metrics) registry(networks *live.Registry, adapters *bridge.Bridge) *prometheus.Registry {

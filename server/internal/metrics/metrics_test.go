@@ -98,7 +98,7 @@ func withShop(t *testing.T, test func(*testing.T, *rig)) {
 			defer cancel()
 			must(t, r.networks.Close(ctx))
 		}()
-		r.handler = r.Handler(r.networks, adapters)
+		r.handler = r.Handler(r.networks, adapters, nil)
 		_, err = r.networks.Save(t.Context(), "shop", live.Change{Source: []byte(shop)})
 		must(t, err)
 		test(t, r)

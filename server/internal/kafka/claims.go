@@ -1,0 +1,274 @@
+package kafka
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/portent-cep/portent/server/internal/kafka/client"
+)
+
+// ErrTaken means that another server uses one of the topics.
+var ErrTaken = errors.New("another server")
+
+// claim is the note, in JSON, by which a server holds a topic. It outlasts the server,
+// since another data folder would derive and write everything again.
+type claim struct {
+	Folder string `json:"folder"`
+	// Place is the host and the folder's path. The folder's lock allows one server in a place.
+	Place string `json:"place"`
+	// Run is random for each start. Beat rises while the server runs, and is 0 after a clean stop.
+	Run  string `json:"run"`
+	Beat int64  `json:"beat"`
+}
+
+const (
+	beatEvery = time.Second
+	// silence is how long a server in another place, with a copy of the folder, must not beat to count as dead.
+	silence = 6 * time.Second
+)
+
+// claims holds a server's topics. One that finds a topic taken gives up for good, so two never fight.
+type claims struct {
+	*Connector
+	own    claim
+	health health
+	// topics has those of each group.
+	topics map[string][]string
+	// held is closed once they have been taken.
+	held chan struct{}
+}
+
+func newClaims(c *Connector, folderID, folderPath string) *claims {
+	host, _ := os.Hostname()
+	if absolute, err := filepath.Abs(folderPath); err == nil {
+		folderPath = absolute
+	}
+	in, out := c.mapping.Topics()
+	return &claims{
+		Connector: c, own: claim{Folder: folderID, Place: host + ":" + folderPath, Run: rand.Text()}, held: make(chan struct{}),
+		health: health{log: c.config.Log, task: "claim the topics in Kafka"},
+		topics: map[string][]string{c.config.Group + ".claims.in": in, c.config.Group + ".claims.out": out},
+	}
+}
+
+// others returns, by topic, the claims that are not this run's.
+func (c *claims) others(kafka *client.Client) (map[string]claim, error) {
+	found := map[string]claim{}
+	for group, topics := range c.topics {
+		notes, err := kafka.Notes(group)
+		if err != nil {
+			return nil, err
+		}
+		for _, topic := range topics {
+			var other claim
+			if json.Unmarshal([]byte(notes[topic]), &other) == nil && other.Run != c.own.Run {
+				found[topic] = other
+			}
+		}
+	}
+	return found, nil
+}
+
+func (c *claims) notes(topics []string, beat int64) client.Offsets {
+	own, offsets := c.own, client.Offsets{}
+	own.Beat = beat
+	text, _ := json.Marshal(own) // It is only text and a number.
+	for _, topic := range topics {
+		offsets[topic] = client.Note(string(text))
+	}
+	return offsets
+}
+
+// take reads and writes under a transactional id that all servers share, so of two that start at once only one succeeds.
+func (c *claims) take(ctx context.Context) error {
+	missing, err := c.createTopics(ctx)
+	if err != nil {
+		return err
+	}
+	producer, err := c.dialer.DialProducer(ctx, c.config.Group+".claims")
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	earlier, err := c.mayTake(ctx, producer.Client)
+	if err != nil {
+		return err
+	}
+	// Kafka deletes a claim with its topic, so these only seem to be missing.
+	for topic := range earlier {
+		delete(missing, topic)
+	}
+	for group, topics := range c.topics {
+		// The first beat after a missing topic appears claims it.
+		topics = slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return missing[topic] })
+		if len(topics) == 0 {
+			continue
+		}
+		if err := producer.Commit(nil, group, c.notes(topics, 1)); err != nil {
+			return err
+		}
+	}
+	close(c.held)
+	return nil
+}
+
+// createTopics lets brokers that make topics on demand do so, and returns those that are missing all the same.
+func (c *claims) createTopics(ctx context.Context) (missing map[string]bool, _ error) {
+	kafka, err := c.dialer.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer kafka.Close()
+	names := slices.Concat(c.mapping.Topics())
+	if c.mapping.DeadLetters != "" {
+		names = append(names, c.mapping.DeadLetters)
+	}
+	for range 10 {
+		topics, err := kafka.Topics(names, true)
+		if err != nil {
+			return nil, err
+		}
+		missing = map[string]bool{}
+		for i, topic := range topics {
+			if client.IsDenied(topic.Err) {
+				return nil, topic.Err
+			} else if topic.Err != nil {
+				missing[names[i]] = true
+			}
+		}
+		if len(missing) == 0 {
+			break
+		}
+		sleep(ctx, 100*time.Millisecond)
+	}
+	return missing, ctx.Err()
+}
+
+// mayTake returns the claims that are to be replaced.
+func (c *claims) mayTake(ctx context.Context, kafka *client.Client) (map[string]claim, error) {
+	var first map[string]claim
+	for began := time.Now(); ctx.Err() == nil; sleep(ctx, beatEvery/4) {
+		others, err := c.others(kafka)
+		if err != nil {
+			return nil, err
+		}
+		if first == nil {
+			first = others
+		}
+		doubt := false
+		for topic, other := range others {
+			switch {
+			case other.Folder != c.own.Folder && other.Folder != c.config.TakeOver:
+				return nil, fmt.Errorf("%w has the topic %s, with its data in %s; if this one replaces it, give --kafka-take-over %s, "+
+					"and if both are meant to run, another --kafka-group", ErrTaken, topic, other.Place, other.Folder)
+			case other.Beat == 0 || other.Place == c.own.Place:
+			case other != first[topic]:
+				return nil, fmt.Errorf("%w is running on the topic %s, with its data in %s; stop it first", ErrTaken, topic, other.Place)
+			default:
+				doubt = true
+			}
+		}
+		if !doubt || time.Since(began) > silence {
+			return others, nil
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// verify fails if another server has taken a topic since this one did.
+func (c *claims) verify(kafka *client.Client) error {
+	others, err := c.others(kafka)
+	for topic, other := range others {
+		return fmt.Errorf("%w has taken the topic %s over, with its data in %s", ErrTaken, topic, other.Place)
+	}
+	return err
+}
+
+// dial waits until the topics are held, and returns a client if they still are.
+func (c *claims) dial(ctx context.Context) (*client.Client, error) {
+	select {
+	case <-c.held:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	kafka, err := c.dialer.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.verify(kafka); err != nil {
+		kafka.Close()
+		return nil, err
+	}
+	return kafka, nil
+}
+
+func (c *claims) isHeld() bool {
+	select {
+	case <-c.held:
+		return true
+	default:
+		return false
+	}
+}
+
+// keep takes the topics if need be, and beats until ctx ends or they are taken.
+func (c *claims) keep(ctx context.Context) (taken error) {
+	c.health.persist(ctx, func(ctx context.Context) (err error) {
+		if !c.isHeld() {
+			err = c.take(ctx)
+		}
+		if err == nil {
+			err = c.keepBeating(ctx)
+		}
+		if errors.Is(err, ErrTaken) {
+			taken, err = err, nil
+		}
+		return err
+	})
+	return taken
+}
+
+func (c *claims) keepBeating(ctx context.Context) error {
+	kafka, err := c.dialer.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	for ; ctx.Err() == nil; sleep(ctx, beatEvery) {
+		if err := c.beat(kafka, time.Now().UnixMilli()); err != nil {
+			return err
+		}
+		c.health.note(ctx, nil)
+	}
+	return nil
+}
+
+func (c *claims) beat(kafka *client.Client, beat int64) error {
+	err := c.verify(kafka)
+	for group, topics := range c.topics {
+		if err == nil && len(topics) > 0 {
+			err = kafka.CommitOffsets(group, c.notes(topics, beat))
+		}
+	}
+	return err
+}
+
+// release spares the next server in another place its wait.
+func (c *claims) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if !c.isHeld() {
+		return
+	}
+	if kafka, err := c.dialer.Dial(ctx); err == nil {
+		defer kafka.Close()
+		_ = c.beat(kafka, 0)
+	}
+}
