@@ -1,4 +1,4 @@
-import { expect, test } from "./rig";
+import { expect, readText, test } from "./rig";
 
 test.use({ command: "demo" });
 
@@ -9,6 +9,11 @@ test("a newcomer sees fraud, the reason for it and its rule, and never a card's 
   await expect(page.getByRole("note")).toContainText("Simulation");
   await expect(page.getByText("The rules caught these cards.")).toBeVisible();
   await expect(page.getByRole("grid")).toContainText(/\d\d min/);
+  const overflow = await page
+    .getByRole("row")
+    .first()
+    .evaluate((row) => row.lastElementChild!.getBoundingClientRect().right - row.closest("[role=grid]")!.getBoundingClientRect().right);
+  expect(overflow, "room for the padding and a scroll bar").toBeLessThanOrEqual(-16);
   await page.getByRole("button", { name: "Next case" }).click();
   await expect(link("Open the rule")).toHaveAttribute("href", /studio\?rule=\w+$/);
   await link("Why it fired").click();
@@ -24,4 +29,18 @@ test("a newcomer sees fraud, the reason for it and its rule, and never a card's 
   await expectNoCard();
   await page.getByRole("button", { name: "TransactionStats hidden" }).click();
   await expect(page.getByRole("grid")).toContainText("TransactionStats");
+});
+
+test("the recipe for card testing, adapted as the manual says, finds the simulator's attacks", async ({ portent }) => {
+  type Network = { epn: Record<"events" | "epas", object[]> };
+  const draft = await portent.call<Network>("GET /networks/fraud");
+  const { events, epas } = (JSON.parse(readText("rules/cookbook/card-testing.json")) as Network).epn;
+  const adapted = JSON.stringify(epas[0])
+    .replaceAll("Payment", "Transaction")
+    .replace(/(?<="key":"|\.)card/g, "card_pan")
+    .replaceAll(".amount", ".amount_eur");
+  draft.epn.events.push(...events);
+  draft.epn.epas.push(JSON.parse(adapted) as object);
+  const { added } = await portent.call<{ added: number }>("POST /networks/fraud/backtest", draft);
+  expect(added).toBeGreaterThan(50);
 });

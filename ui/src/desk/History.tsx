@@ -13,7 +13,7 @@ export function History({ file, acts }: { file: File; acts: Acts }) {
   useHotkey("m", () => box.current?.focus());
   const add = () => acts.draft.trim() && !acts.pending && acts.run({ act: "note", note: acts.draft });
   return (
-    <Card title="Notes and history" className="desk-history">
+    <Card title="Notes and history" note={clock === "event" && file.history.length > 0 && "in wall time"} className="desk-history">
       {can && (
         <div className="desk-compose">
           <TextArea

@@ -116,7 +116,7 @@ function columnsOf(desk: Desk, inView: Set<number>): Column<Row>[] {
     {
       id: "rank",
       header: <span title="Certainty times the amount at risk">Expected loss</span>,
-      width: "108px",
+      width: "100px",
       right: true,
       sortable: true,
       cell: (row) => <strong>{desk.roundMoney(row.rank)}</strong>,
@@ -130,10 +130,10 @@ function columnsOf(desk: Desk, inView: Set<number>): Column<Row>[] {
       sortable: true,
       cell: (row) => <Share share={row.certainty} color="var(--series-other)" />,
     },
-    { id: "alerts", header: "Alerts", width: "minmax(164px, 1.4fr)", sortable: true, cell: (row) => <Alerts row={row} /> },
+    { id: "alerts", header: "Alerts", width: "minmax(148px, 1.4fr)", sortable: true, cell: (row) => <Alerts row={row} /> },
     ...(desk.evidence.countries ? [country] : []),
     { id: "state", header: "State", width: "minmax(86px, 0.6fr)", cell: (row) => <StateBadge state={row.state} /> },
-    { id: "owner", header: "Owner", width: "minmax(56px, 0.7fr)", cell: (row) => row.owner ?? <Missing why="Nobody" /> },
+    { id: "owner", header: "Owner", width: "minmax(48px, 0.7fr)", cell: (row) => row.owner ?? <Missing why="Nobody" /> },
     { id: "opened", header: "Age", width: "76px", right: true, sortable: true, cell: (row) => <Waited since={row.opened} /> },
   ];
 }

@@ -34,9 +34,13 @@ export function TopBar({ network, screen, nested }: { network?: Summary; screen?
       {network && (
         <span
           className="row small"
-          title={network.clock === "event" ? "The clock follows the events’ own times." : "The clock follows the events’ arrival."}
+          title={
+            network.clock === "event"
+              ? "The clock follows the events’ own times."
+              : "The clock follows the events’ arrival. This is when it last moved."
+          }
         >
-          <span className="faint">{network.clock === "event" ? "Event time" : "Arrival time"}</span>
+          <span className="faint">{network.clock === "event" ? "Event time" : "Last active"}</span>
           {network.time ? <Time at={network.time} /> : <Missing why="No event has set the clock yet" />}
         </span>
       )}
