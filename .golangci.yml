@@ -26,7 +26,7 @@ linters:
             - "**/agents/**.go"
             - "**/engine/*.go"
             - "**/engine/internal/plan/*.go"
-            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,spelling,table,trace,window,wire}/*.go"
+            - "**/internal/{agent,backstage,codec,document,event,explain,expression,loader,mem,model,spelling,table,trace,warm,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: os, desc: the engine does no I/O }
@@ -46,7 +46,7 @@ linters:
             - "**/epn/*.go"
             - "**/contexts/*.go"
             - "**/agents/**.go"
-            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,table,trace,window,wire}/*.go"
+            - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,table,trace,warm,window,wire}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/portent-cep/portent/engine, desc: imports run one way }

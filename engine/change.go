@@ -7,7 +7,6 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
-	"github.com/portent-cep/portent/internal/warm"
 	"github.com/portent-cep/portent/internal/window"
 	"github.com/portent-cep/portent/internal/wire"
 )
@@ -16,16 +15,10 @@ import (
 // and leaves e as it is. A rule of the same name and meaning keeps its open windows.
 // Any other starts up now, empty. The clock, the held events, the tables and the counts carry over.
 func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engine, error) {
-	return e.ChangeWarm(network, nil, options, emit)
-}
-
-// ChangeWarm is Change, but the rules that an Understudy has caught up to this very point
-// go on from its states. It serves Portent's own server, and is not promised to other programs.
-func (e *Engine) ChangeWarm(network *epn.Network, states warm.States, options Options, emit Emit) (*Engine, error) {
 	if e.stopped != nil {
 		return nil, e.stopped
 	}
-	caughtUp, err := e.readStates(states)
+	caughtUp, err := e.readStates(options.Backstage.States)
 	if err != nil {
 		return nil, err
 	}

@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/trace"
 	"github.com/portent-cep/portent/internal/window"
 )
 
-// Holdings is for Portent's own explanations. It lists what a rule has open for a key, the oldest
-// first, and counts what is past the limit. A key that has all its parts costs one look-up.
-func (e *Engine) Holdings(of *model.Rule, key trace.Key, limit int) (held []trace.Holding, more int) {
+func (e insider) Holdings(of *model.Rule, key trace.Key, limit int) (held []trace.Holding, more int) {
 	return inspector(e.rules[of.Index]).Holdings(key, e.intake.watermark, limit)
 }
 
@@ -87,15 +86,12 @@ func (r *rule) hushesOf(key window.Key) (found []hush) {
 	return found
 }
 
-// Progress is for Portent's own explanations, which may then SkipTo it.
-func (e *Engine) Progress() trace.Progress {
+func (e insider) Progress() trace.Progress {
 	in := &e.intake
 	return trace.Progress{Started: e.started, Arrived: in.arrived, Numbered: in.numbered, Greatest: in.greatest, Watermark: in.watermark}
 }
 
-// SkipTo is for Portent's own explanations. It takes an engine that has started to where another
-// came by way of events that concern none of the keys that this one runs.
-func (e *Engine) SkipTo(p trace.Progress, emit Emit) error {
+func (e insider) SkipTo(p trace.Progress, emit func([]*epn.Event) error) error {
 	err := e.advance(p.Watermark, emit)
 	e.intake.arrived, e.intake.numbered, e.intake.greatest = p.Arrived, p.Numbered, p.Greatest
 	return err

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/portent-cep/portent/internal/trace"
+	"github.com/portent-cep/portent/internal/backstage"
 )
 
 // Options tune an Engine.
@@ -26,8 +26,8 @@ type Options struct {
 	OnEcho Emit
 	// Stopwatch, if set, is read now and then to estimate RuleStats.Time, from any goroutine.
 	Stopwatch func() time.Duration
-	// Trace is for Portent's own explanations. It needs Shards to be 1.
-	Trace trace.Tracer
+	// Backstage is for Portent's own server and tools, and is not promised to other programs.
+	Backstage backstage.Options
 }
 
 const maxShards = 256

@@ -22,10 +22,10 @@ type tracer struct {
 }
 
 func newTracer(options Options) *tracer {
-	if options.Trace == nil {
+	if options.Backstage.Trace == nil {
 		return nil
 	}
-	return &tracer{Tracer: options.Trace, makers: map[*step]*trace.Maker{}}
+	return &tracer{Tracer: options.Backstage.Trace, makers: map[*step]*trace.Maker{}}
 }
 
 // follow returns nil for a rule that runs as if there were no tracer.

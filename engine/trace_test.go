@@ -14,6 +14,7 @@ import (
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/explain"
 	"github.com/portent-cep/portent/internal/model"
@@ -44,7 +45,7 @@ func (p *past) Replay(pass *explain.Pass) (err error) {
 	printer := explain.NewFingerprinter(p.model())
 	var wanted []uint64
 	if pass != nil {
-		options.Trace, pass.Narrow, wanted = pass, p.progress != nil, printer.Wanted(pass.Needs(p.model()))
+		options.Backstage.Trace, pass.Narrow, wanted = pass, p.progress != nil, printer.Wanted(pass.Needs(p.model()))
 	}
 	e := engine.New(p.network, options)
 	if p.snapshot != nil {
@@ -61,18 +62,18 @@ func (p *past) Replay(pass *explain.Pass) (err error) {
 			err = e.Flush(emit)
 		case step.event == "":
 			err = e.AdvanceTo(time.UnixMilli(step.at), emit)
-		case p.progress != nil && e.Progress().Started && !slices.ContainsFunc(printer.Append(nil, []event.Event{event.Event(*p.events[i])}),
+		case p.progress != nil && backstage.Of(e).Progress().Started && !slices.ContainsFunc(printer.Append(nil, []event.Event{event.Event(*p.events[i])}),
 			func(hash uint64) bool { return slices.Contains(wanted, hash) }):
-			err = e.SkipTo(p.progress[i], emit)
+			err = backstage.Of(e).SkipTo(p.progress[i], emit)
 		default:
 			if pass != nil {
-				pass.Read(e.Progress().Arrived+1, explain.Place{}, []int{i})
+				pass.Read(backstage.Of(e).Progress().Arrived+1, explain.Place{}, []int{i})
 			}
 			batch, reclaim := lend(p.events[i : i+1])
 			_, err = e.Apply(batch, emit)
 			reclaim()
 		}
-		if p.reached = append(p.reached, e.Progress()); err == nil && p.changes > 0 && i%p.changes == 0 {
+		if p.reached = append(p.reached, backstage.Of(e).Progress()); err == nil && p.changes > 0 && i%p.changes == 0 {
 			e, err = e.Change(p.network, options, emit)
 		}
 		if i == len(p.marks)/2 {

@@ -32,9 +32,7 @@ type understudy struct {
 	work int
 }
 
-// Understudy starts some rules of a later version beside e. It serves Portent's own
-// server, and is not promised to other programs.
-func (e *Engine) Understudy(part warm.Part) warm.Understudy {
+func (e insider) Understudy(part warm.Part) warm.Understudy {
 	network := *part.Network
 	network.Rules = nil
 	for i, r := range part.Rules {
@@ -45,7 +43,7 @@ func (e *Engine) Understudy(part warm.Part) warm.Understudy {
 	u := &understudy{part: part, own: newEngine(&network, plan.Undivided(&network), Options{Shards: 1, Limits: e.limits})}
 	u.lane = u.own.lanes[0]
 	u.readings = newReadings(&network, u.lane.unit.Unit, &e.intake)
-	u.follow(e)
+	u.follow(e.Engine)
 	if e.started {
 		u.start(&step{time: e.intake.watermark, input: e.intake.numbered})
 		u.take(nil, e.intake.watermark)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/warm"
@@ -97,7 +98,7 @@ func plainEvents(events []*epn.Event) (plain []*event.Event) {
 
 func (p *player) change(network *epn.Network, states warm.States) {
 	var err error
-	p.Engine, err = p.ChangeWarm(network, states, p.options(), p.emit)
+	p.Engine, err = p.Change(network, goingOnFrom(states, p.options()), p.emit)
 	p.network = network
 	p.check(err)
 }
@@ -163,7 +164,7 @@ func TestRandomWarmEditsGiveWhatTheRulesWouldHaveHadTheyRunAllAlong(t *testing.T
 		live.play(0, begin)
 		shadow.restore(first, live.Snapshot())
 		oracle.restore(first, live.Snapshot())
-		shadow.understudy, shadow.next = shadow.Understudy(partOf(edited, edit.renewed...)), edited
+		shadow.understudy, shadow.next = backstage.Of(shadow).Understudy(partOf(edited, edit.renewed...)), edited
 		oracle.change(load(t, edit.oracles[0]), nil)
 		for p, version := range []*epn.Network{second, second, load(t, edit.oracles[1])} {
 			p := []*player{live, shadow, oracle}[p]
@@ -191,4 +192,9 @@ func TestRandomWarmEditsGiveWhatTheRulesWouldHaveHadTheyRunAllAlong(t *testing.T
 	if t.Logf("the catch-up mattered in %d of %d", mattered, checks); mattered < checks/5 {
 		t.Error("it mattered in too few")
 	}
+}
+
+func goingOnFrom(states warm.States, options engine.Options) engine.Options {
+	options.Backstage.States = states
+	return options
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/backstage"
 )
 
 // clockwork is a rule that counts one type, in windows so short that timers tie all the time, and its temporal context.
@@ -50,7 +51,7 @@ func TestRandomUnderstudiesFireTheirTimersInTurn(t *testing.T) {
 
 		options := engine.Options{Shards: 1}
 		live, shadow, oracle := startNetwork(t, before, options), startNetwork(t, before, options), startNetwork(t, after, options)
-		understudy := shadow.Understudy(partOf(after, "Added"))
+		understudy := backstage.Of(shadow).Understudy(partOf(after, "Added"))
 		for i, e := range stream {
 			understudy.Reread(plainEvents(oracle.parse(e)))
 			for _, r := range []*rig{live, shadow, oracle} {
@@ -59,7 +60,7 @@ func TestRandomUnderstudiesFireTheirTimersInTurn(t *testing.T) {
 			states, err := understudy.States()
 			must(t, err)
 			edited, unedited := &rig{t: t, network: after}, restore(t, after, oracle.Snapshot(), options)
-			edited.Engine, err = live.ChangeWarm(after, states, options, edited.emit)
+			edited.Engine, err = live.Change(after, goingOnFrom(states, options), edited.emit)
 			must(t, err)
 			for _, r := range []*rig{edited, unedited} {
 				r.send(stream[i+1:]...)
@@ -81,13 +82,13 @@ func TestStatesAreRefusedAtAnyOtherPlaceInTheStream(t *testing.T) {
 	r := start(t, s, engine.Options{})
 	s.rules = noB
 	next := &rig{t: t, network: load(t, s.source())}
-	understudy := r.Understudy(partOf(next.network, "NoB"))
+	understudy := backstage.Of(r).Understudy(partOf(next.network, "NoB"))
 	understudy.Reread(plainEvents(next.parse("A@1 k=a")))
 	r.send("A@1 k=a")
 	states, err := understudy.States()
 	must(t, err)
 	r.send("B@1 k=a")
-	_, err = r.ChangeWarm(next.network, states, engine.Options{}, next.emit)
+	_, err = r.Change(next.network, goingOnFrom(states, engine.Options{}), next.emit)
 	fails(t, err, "the saved state is damaged")
 }
 
@@ -96,12 +97,12 @@ func TestAnUnderstudysWindowOfNoLengthHoldsWhatItsOpenerLedTo(t *testing.T) {
 		"inputEvents": [{"name": "X"}], "derivedEvents": [{"name": "Out"}]}`
 	r := start(t, sketch{rules: relay("A", "X", 1)}, engine.Options{})
 	next := &rig{t: t, network: load(t, sketch{rules: noX, temporals: afterA("Add", 0)}.source())}
-	understudy := r.Understudy(partOf(next.network, "NoX"))
+	understudy := backstage.Of(r).Understudy(partOf(next.network, "NoX"))
 	understudy.Reread(plainEvents(next.parse("A@1 x=1")))
 	r.send("A@1 x=1")
 	states, err := understudy.States()
 	must(t, err)
-	next.Engine, err = r.ChangeWarm(next.network, states, engine.Options{}, next.emit)
+	next.Engine, err = r.Change(next.network, goingOnFrom(states, engine.Options{}), next.emit)
 	must(t, err)
 	// Had the first window missed its X, this would be suppressed.
 	next.send("A@2")

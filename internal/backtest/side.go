@@ -7,6 +7,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 )
 
@@ -62,7 +63,7 @@ func (s *Side) Saw(at int64) { s.began = min(s.began, at) }
 
 // Take is called by an engine's Emit.
 func (s *Side) Take(e *engine.Engine, derived []*epn.Event) error {
-	for i, origin := range e.Origins(derived) {
+	for i, origin := range backstage.Of(e).Origins(derived) {
 		d := (*event.Event)(derived[i])
 		at := position{d.Get(event.DetectionSlot).Int(), origin.Input}
 		s.Saw(at.time)

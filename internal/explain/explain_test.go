@@ -43,7 +43,7 @@ func (s *stream) Replay(pass *explain.Pass) error {
 		batch[i], lines[i] = (*epn.Event)(&e), i+1
 	}
 	if pass != nil {
-		options.Trace, s.replays = pass, s.replays+1
+		options.Backstage.Trace, s.replays = pass, s.replays+1
 		pass.Read(1, explain.Place{}, lines)
 	}
 	_, err := engine.New(s.network, options).Apply(batch, func(derived []*epn.Event) error {

@@ -26,7 +26,7 @@ var attributeFields = annotated(
 	document.Field{Name: "defaultValue", Form: document.Expression, Doc: "A constant, such as `2.5` or `'none'`, for events that leave the attribute out."},
 	document.Field{Name: "required", Form: document.Boolean, Default: "false", Doc: "Refuses an input event in which the attribute is missing or null."},
 	document.Field{Name: "path", Doc: "A JSON Pointer, such as `/card/number`, to the value in nested input."},
-	document.Field{Name: "sensitive", Form: document.Boolean, Default: "false", Doc: "Keeps the attribute's values out of messages about refused input."},
+	document.Field{Name: "sensitive", Form: document.Boolean, Default: "false", Doc: "Masks the attribute's values in the dashboard, exports, explanations and backtests, and keeps them out of messages about refused input."},
 )
 
 var attributeKinds = map[string]event.Kind{

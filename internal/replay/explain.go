@@ -6,6 +6,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/explain"
 	"github.com/portent-cep/portent/internal/model"
 )
@@ -52,7 +53,7 @@ func (p *Past) Replay(pass *explain.Pass) error {
 	report := newReport(Streams{Messages: p.messages})
 	p.messages, pass.Survey = io.Discard, true
 	r := &tracedRun{pass: pass, applier: &applier{
-		engine: engine.New(p.network, engine.Options{Shards: 1, OnFault: report.fault, Trace: pass}),
+		engine: engine.New(p.network, engine.Options{Shards: 1, OnFault: report.fault, Backstage: backstage.Options{Trace: pass}}),
 		out:    &output{}, consumers: startConsumers(nil, report),
 		report: report, options: p.options, rejectLate: network.Time.RejectLate, latest: explain.Earliest,
 	}}
@@ -91,7 +92,7 @@ type tracedRun struct {
 }
 
 func (r *tracedRun) take(s span) error {
-	r.pass.Read(r.engine.Progress().Arrived+1, explain.Place{File: place{input: s.input}.String()}, s.lines)
+	r.pass.Read(backstage.Of(r.engine).Progress().Arrived+1, explain.Place{File: place{input: s.input}.String()}, s.lines)
 	if err := r.applier.take(s); err != nil {
 		return err
 	}

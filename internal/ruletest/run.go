@@ -10,6 +10,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/table"
@@ -123,7 +124,7 @@ func (r *runner) take(s *step) error {
 }
 
 func (r *runner) emit(derived []*epn.Event) error {
-	for i, origin := range r.engine.Origins(derived) {
+	for i, origin := range backstage.Of(r.engine).Origins(derived) {
 		e := (*event.Event)(derived[i])
 		r.outputs, r.fired[origin.Rule] = append(r.outputs, output{e, origin.Rule, r.line}), true
 		r.bytes += table.Size(e.Slots())

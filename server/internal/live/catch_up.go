@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/warm"
 	"github.com/portent-cep/portent/server/internal/journal"
 )
@@ -102,7 +103,7 @@ func (ch *chase) between() error {
 		return err
 	}
 	if s.engine != nil && s.Position >= ch.current.Run.Entry && (ch.understudy == nil || s.Run.Entry != ch.then.Run.Entry) {
-		ch.understudy = s.engine.Understudy(warm.Part{Network: ch.next.Model(), Rules: ch.learners, Interruption: ch.interruption})
+		ch.understudy = backstage.Of(s.engine).Understudy(warm.Part{Network: ch.next.Model(), Rules: ch.learners, Interruption: ch.interruption})
 		ch.then, ch.unread = s.state, map[string]int64{}
 	}
 	left, all := s.network.journal.SizeFrom(s.Position+1), s.network.journal.SizeFrom(ch.first+1)

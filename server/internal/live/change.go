@@ -100,7 +100,9 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 	if m.engine == nil || out.saved.ResetAll != "" {
 		return m.startAfresh()
 	}
-	m.engine, err = m.engine.ChangeWarm(next.Network, e.states(), m.options(next), m.emit)
+	options := m.options(next)
+	options.Backstage.States = e.states()
+	m.engine, err = m.engine.Change(next.Network, options, m.emit)
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/explain"
 )
@@ -92,5 +93,5 @@ func (n *Network) OpenWindows(key explain.Selector, options explain.Options) (*e
 	if options.Network = n.machine.rules.Model(); n.machine.engine == nil {
 		return explain.OpenWindows(nil, key, options)
 	}
-	return explain.OpenWindows(n.machine.engine, key, options)
+	return explain.OpenWindows(backstage.Of(n.machine.engine), key, options)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/trace"
 	"github.com/portent-cep/portent/internal/wire"
 )
@@ -37,7 +38,7 @@ type standing struct {
 func (m *machine) standing() standing {
 	s := standing{at: m.At, latest: m.Latest, inputs: m.Inputs, derived: m.Derived}
 	if m.engine != nil {
-		s.progress = m.engine.Progress()
+		s.progress = backstage.Of(m.engine).Progress()
 	}
 	return s
 }

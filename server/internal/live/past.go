@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/explain"
 	"github.com/portent-cep/portent/internal/source"
 )
@@ -124,7 +125,7 @@ func (r *rerun) options(rules *Rules) engine.Options {
 		r.sieve = newSieve(r.pass, rules)
 		r.inexact = r.inexact || earlier != nil && !r.sieve.needs.Follows(earlier)
 	}
-	return engine.Options{Shards: 1, Limits: r.past.network.config.Limits, Trace: r.pass}
+	return engine.Options{Shards: 1, Limits: r.past.network.config.Limits, Backstage: backstage.Options{Trace: r.pass}}
 }
 
 func (r *rerun) noteLines(e *entry, body *source.Body, taken []int32) (done func()) {

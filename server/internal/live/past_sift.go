@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/explain"
 )
 
@@ -51,7 +52,7 @@ func (r *rerun) sift() error {
 	var queue []*decoded
 	for planned, reading := r.Position, 0; ; {
 		b, more := next()
-		alone := !more || !b.plain || b.first > planned+1 || r.engine == nil || !r.engine.Progress().Started
+		alone := !more || !b.plain || b.first > planned+1 || r.engine == nil || !backstage.Of(r.engine).Progress().Started
 		if !alone {
 			d := &decoded{block: b}
 			if !r.passes(b) {
@@ -121,7 +122,7 @@ func (r *rerun) skip(b *block) error {
 	if err := r.interruption(); err != nil {
 		return err
 	}
-	if err := r.engine.SkipTo(b.after.progress, r.emit); errors.Is(err, errInterrupted) {
+	if err := backstage.Of(r.engine).SkipTo(b.after.progress, r.emit); errors.Is(err, errInterrupted) {
 		return err
 	} else if err != nil {
 		return errInexact
