@@ -50,7 +50,7 @@ func (h *hop) must(err error) {
 }
 
 // follow gives a topic's committed records to each, until that returns false or ctx ends.
-func (h *hop) follow(ctx context.Context, topic string, each func(records []client.Record, next int64) bool) {
+func (h *hop) follow(ctx context.Context, topic string, each func([]client.Record) bool) {
 	kafka, err := h.dialer.Dial(h.Context())
 	h.must(err)
 	defer kafka.Close()
@@ -63,7 +63,7 @@ func (h *hop) follow(ctx context.Context, topic string, each func(records []clie
 		h.must(err)
 		var records []client.Record
 		records, next, err = client.Committed(nil, response.GetBlock(topic, 0), next)
-		if h.must(err); len(records) > 0 && !each(records, next) {
+		if h.must(err); len(records) > 0 && !each(records) {
 			return
 		}
 	}
@@ -77,7 +77,7 @@ func (h *hop) passThrough(ctx context.Context, ready func()) {
 	fetched := make(chan []client.Record, 4)
 	go func() {
 		defer close(fetched)
-		h.follow(ctx, h.in, func(records []client.Record, _ int64) bool {
+		h.follow(ctx, h.in, func(records []client.Record) bool {
 			fetched <- records
 			return true
 		})
@@ -95,17 +95,22 @@ func (h *hop) passThrough(ctx context.Context, ready func()) {
 	}
 }
 
-// portent runs the fraud rules, and writes their alerts. So that it does all that the pass-through does, it writes each input too.
-func (h *hop) portent(ctx context.Context, ready func()) {
-	rules, err := os.ReadFile("../rules/fraud.json")
-	h.must(err)
-	h.must(Run(ctx, Config{
-		Listen: "127.0.0.1:0", Data: h.TempDir(), Kinds: []epn.Kinds{agents.Builtin()}, Log: slog.New(slog.DiscardHandler),
-		Rules:   map[string][]byte{"fraud": bytes.Replace(rules, []byte(`"producers"`), []byte(`"time": {"clock": "event"}, "producers"`), 1)},
-		Kafka:   KafkaConfig{Brokers: []string{h.broker}, Group: h.in, In: []string{h.in}, Out: []string{h.out + "?type=Transaction", h.out + "-alerts"}},
-		OnReady: func(net.Addr) { ready() },
-	}))
+// portent runs the fraud rules and writes their alerts. It also writes the inputs of some types, by which it is timed.
+func portent(types string) func(*hop, context.Context, func()) {
+	return func(h *hop, ctx context.Context, ready func()) {
+		rules, err := os.ReadFile("../rules/fraud.json")
+		h.must(err)
+		rules = bytes.Replace(rules, []byte(`"events": [`), []byte(`"time": {"clock": "event"}, "events": [{"name": "Probe"},`), 1)
+		h.must(Run(ctx, Config{
+			Listen: "127.0.0.1:0", Data: h.TempDir(), Kinds: []epn.Kinds{agents.Builtin()}, Log: slog.New(slog.DiscardHandler),
+			Rules: map[string][]byte{"fraud": rules}, OnReady: func(net.Addr) { ready() },
+			Kafka: KafkaConfig{Brokers: []string{h.broker}, Group: h.in, In: []string{h.in}, Out: []string{h.out + "?type=" + types, h.out + "-alerts"}},
+		}))
+	}
 }
+
+// Every probeEvery-th event is a probe.
+const probeEvery = 100
 
 // produce sends events at once, or at some rate a second. It returns when each was due.
 func (h *hop) produce(events [][]byte, rate int) (due []time.Time) {
@@ -125,16 +130,20 @@ func (h *hop) produce(events [][]byte, rate int) (due []time.Time) {
 	return due
 }
 
-// measure runs a copier, and once that is ready calls load. It returns when each of the events came out.
+// measure runs a copier, and once that is ready calls load. It returns when each probe came out.
 func (h *hop) measure(copier func(*hop, context.Context, func()), count int, load func()) (seen []time.Time) {
 	ctx, stop := context.WithCancel(h.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
 	running.Go(func() { copier(h, ctx, func() { running.Go(load) }) })
-	h.follow(ctx, h.out, func(records []client.Record, _ int64) bool {
-		seen = append(seen, slices.Repeat([]time.Time{time.Now()}, len(records))...)
-		return len(seen) < count
+	h.follow(ctx, h.out, func(records []client.Record) bool {
+		for _, r := range records {
+			if bytes.HasPrefix(r.Value, []byte(`{"Name":"Probe"`)) {
+				seen = append(seen, time.Now())
+			}
+		}
+		return len(seen) < count/probeEvery
 	})
 	return seen
 }
@@ -147,32 +156,39 @@ func BenchmarkKafka(b *testing.B) {
 	events := make([][]byte, backlog)
 	for i := range events {
 		payment, _ := simulation.Next(start.AddDate(1, 0, 0))
-		events[i] = bytes.TrimSpace(payment.AppendJSON(nil))
+		if events[i] = bytes.TrimSpace(payment.AppendJSON(nil)); (i+1)%probeEvery == 0 {
+			events[i] = []byte(`{"Name":"Probe"}`)
+		}
 	}
-	for b.Loop() {
-		var rates, tails []float64
-		for _, copier := range []func(*hop, context.Context, func()){(*hop).passThrough, (*hop).portent} {
-			h, began := newHop(b), time.Time{}
-			h.produce(events, 0)
-			seen := h.measure(copier, backlog, func() { began = time.Now() })
-			rates = append(rates, backlog/seen[backlog-1].Sub(began).Seconds())
+	measure := func(b *testing.B, copier func(*hop, context.Context, func())) (perSecond, p99 float64) {
+		h, began := newHop(b), time.Time{}
+		h.produce(events, 0)
+		seen := h.measure(copier, backlog, func() { began = time.Now() })
+		perSecond = backlog / seen[len(seen)-1].Sub(began).Seconds()
 
-			var due []time.Time
-			h = newHop(b)
-			seen = h.measure(copier, rate*seconds, func() { due = h.produce(events[:rate*seconds], rate) })
-			var delays []time.Duration
-			// The first second is for connecting.
-			for i := rate; i < len(due); i++ {
-				delays = append(delays, seen[i].Sub(due[i]))
+		var due []time.Time
+		h = newHop(b)
+		seen = h.measure(copier, rate*seconds, func() { due = h.produce(events[:rate*seconds], rate) })
+		var delays []time.Duration
+		// The first second is for connecting.
+		for i := rate / probeEvery; i < len(seen); i++ {
+			delays = append(delays, seen[i].Sub(due[(i+1)*probeEvery-1]))
+		}
+		slices.Sort(delays)
+		return perSecond, delays[len(delays)*99/100].Seconds() * 1000
+	}
+	for _, mode := range [][2]string{{"alerts", "Probe"}, {"alerts and inputs", "Probe+Transaction"}} {
+		b.Run(mode[0], func(b *testing.B) {
+			for b.Loop() {
+				copyRate, copyP99 := measure(b, (*hop).passThrough)
+				ownRate, ownP99 := measure(b, portent(mode[1]))
+				for unit, value := range map[string]float64{
+					"copy-events/s": copyRate, "events/s": ownRate, "rate/copy": ownRate / copyRate,
+					"copy-p99-ms": copyP99, "p99-ms": ownP99, "p99/copy": ownP99 / copyP99, "ns/op": 0,
+				} {
+					b.ReportMetric(value, unit)
+				}
 			}
-			slices.Sort(delays)
-			tails = append(tails, delays[len(delays)*99/100].Seconds()*1000)
-		}
-		for unit, value := range map[string]float64{
-			"copy-events/s": rates[0], "events/s": rates[1], "rate/copy": rates[1] / rates[0],
-			"copy-p99-ms": tails[0], "p99-ms": tails[1], "p99/copy": tails[1] / tails[0], "ns/op": 0,
-		} {
-			b.ReportMetric(value, unit)
-		}
+		})
 	}
 }

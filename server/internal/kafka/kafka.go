@@ -2,9 +2,9 @@
 // on there being one server are in its packages client and mapping.
 //
 // The journal is the truth for input: a batch's entry has the offsets that it reaches, so
-// neither is kept without the other. Output waits in the store, where it arrives with the
-// derived events. It goes to Kafka in a transaction with its live.Place, and a new producer
-// first settles the last transaction and passes over all up to the place that was committed.
+// neither is kept without the other. Output goes to Kafka in a transaction with its live.Place,
+// and what has not gone when its derived events are stored waits in the store. A new producer
+// first settles the last transaction, and passes over all up to the place that was committed.
 //
 // In Kafka, with G for the server's group, it keeps the offsets of these groups:
 //

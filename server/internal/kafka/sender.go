@@ -2,16 +2,11 @@ package kafka
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
-	"github.com/IBM/sarama"
-
 	"github.com/portent-cep/portent/server/internal/kafka/client"
-	"github.com/portent-cep/portent/server/internal/kafka/mapping"
 	"github.com/portent-cep/portent/server/internal/live"
 )
 
@@ -21,7 +16,7 @@ const (
 	transactionBytes = 4 << 20
 )
 
-// sender moves a network's records from the store to Kafka, each once.
+// sender moves a network's records to Kafka, each once.
 type sender struct {
 	*link
 	health health
@@ -68,46 +63,62 @@ func (s *sender) session(ctx context.Context) error {
 	}()
 	for ending := false; ; {
 		stored := s.network.Stored()
-		records, through, err := s.waiting(ctx)
-		if err == nil && producer == nil && (through > 0 || s.mapping.Writes(s.network.Name())) {
+		w, err := s.gather(ctx)
+		if err == nil && producer == nil && (w.any() || s.mapping.Writes(s.network.Name())) {
 			producer, err = s.connect(ctx)
 		}
-		if err == nil && through > 0 {
-			err = s.send(ctx, producer, records, through)
+		if err == nil && w.any() {
+			err = s.send(ctx, producer, w)
 		}
 		if err != nil {
 			return err
 		}
-		if s.health.note(ctx, nil); through > 0 {
+		if s.health.note(ctx, nil); w.any() {
 			continue
 		}
 		if ending {
 			return nil
 		}
 		select {
+		case <-w.more:
 		case <-stored:
 		case <-s.finishing:
 			ending = true
-			if err := s.network.Settle(ctx); err != nil {
-				return err
-			}
 		}
 	}
 }
 
-// waiting returns the first records in the store, and the cursor of their last message, or 0.
-func (s *sender) waiting(ctx context.Context) (records []outgoing, through int64, err error) {
-	messages, err := s.network.Store().Messages(ctx, live.OutboxConsumer, maxMessages)
-	for i := 0; err == nil && i < len(messages); i++ {
-		records, err = unpack(records, messages[i].Payload)
-		through = messages[i].Cursor
+// waiting is the first records that may be unsent. Some may be there twice.
+type waiting struct {
+	records []outgoing
+	// stored and unstored are the cursors of the last messages from the store and from memory, or 0.
+	stored, unstored int64
+	more             <-chan struct{}
+}
+
+func (w waiting) any() bool { return w.stored+w.unstored > 0 }
+
+func (s *sender) gather(ctx context.Context) (w waiting, _ error) {
+	unstored, more := s.network.Outbound()
+	stored, err := s.network.Store().Messages(ctx, live.OutboxConsumer, maxMessages)
+	// If the store may have more, those come first.
+	unstored = unstored[:min(len(unstored), maxMessages-len(stored))]
+	for i, m := range slices.Concat(stored, unstored) {
+		if err == nil {
+			w.records, err = unpack(w.records, m.Payload)
+		}
+		if i < len(stored) {
+			w.stored = m.Cursor
+		} else {
+			w.unstored = m.Cursor
+		}
 	}
-	if len(records) > 0 {
-		s.oldest.Store(records[0].place.At)
+	if w.more = more; len(w.records) > 0 {
+		s.oldest.Store(w.records[0].place.At)
 	} else if err == nil {
 		s.oldest.Store(0)
 	}
-	return records, through, err
+	return w, err
 }
 
 // connect learns how far Kafka has got, once the last producer's transaction is settled.
@@ -138,92 +149,6 @@ func (s *sender) connect(ctx context.Context) (*client.Producer, error) {
 	}
 	s.began = 0
 	return producer, nil
-}
-
-// placeNote begins with the number of its format.
-const placeNote = "1 %d %d %d"
-
-func (s *sender) send(ctx context.Context, producer *client.Producer, records []outgoing, through int64) error {
-	records = slices.DeleteFunc(records, func(r outgoing) bool { return covers(s.last, r.place) })
-	for len(records) > 0 {
-		count, size := 1, records[0].size()
-		for ; count < len(records) && size+records[count].size() <= s.budget; count++ {
-			size += records[count].size()
-		}
-		err := s.commit(producer, records[:count])
-		switch {
-		case client.IsTooLarge(err) && count > 1:
-			s.budget = size / 2
-			return errAgain
-		case client.IsTooLarge(err):
-			if s.refused != records[0].place {
-				s.refused, s.refusals = records[0].place, 0
-			}
-			s.refusals++
-			return errAgain
-		case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
-			return fmt.Errorf("%w; create it", err)
-		case err != nil:
-			return err
-		case count < len(records):
-			s.budget = min(s.budget+s.budget/32+1, transactionBytes)
-		}
-		records = records[count:]
-	}
-	return s.network.Store().Delivered(ctx, live.OutboxConsumer, through)
-}
-
-func (s *sender) commit(producer *client.Producer, records []outgoing) error {
-	last := records[len(records)-1].place
-	note, offsets := client.Note(fmt.Sprintf(placeNote, last.At, last.Entry, last.Step)), client.Offsets{}
-	messages := make([]*sarama.ProducerMessage, 0, len(records))
-	var unfit []outgoing
-	for _, r := range records {
-		offsets[r.Topic] = note
-		record, refusals := r.Record, 0
-		if r.place == s.refused {
-			refusals = s.refusals
-		}
-		if refusals > 0 || r.size() > client.MaxRecord {
-			record = s.standIn(r)
-			if refusals > 1 {
-				record.Topic = ""
-			}
-			if !r.isDeadLetter() || record.Topic == "" {
-				unfit = append(unfit, r)
-			}
-		}
-		if record.Topic != "" {
-			message := &sarama.ProducerMessage{Topic: record.Topic, Value: sarama.ByteEncoder(record.Value)}
-			if messages = append(messages, message); record.Key != nil {
-				message.Key = sarama.ByteEncoder(record.Key)
-			}
-		}
-	}
-	if err := producer.Commit(messages, s.id, offsets); err != nil {
-		return err
-	}
-	s.last = last
-	s.written.Add(int64(len(messages)))
-	s.undeliverable.Add(int64(len(unfit)))
-	for _, r := range unfit {
-		s.log.Error("a record is too large for its topic, and is left out", "topic", r.Topic, "bytes", r.size(), "entry", r.place.Entry)
-	}
-	return nil
-}
-
-// standIn returns a dead letter without a value, for a record that is too large. It has no topic if there is none for it.
-func (s *sender) standIn(r outgoing) mapping.Record {
-	if r.isDeadLetter() {
-		var letter mapping.DeadLetter
-		_ = json.Unmarshal(r.Value, &letter) // The outlet wrote it.
-		letter.Value, letter.Base64 = nil, nil
-		return letter.Record(r.Topic)
-	}
-	letter := mapping.DeadLetter{
-		Network: s.network.Name(), Kind: "undeliverable", Reason: "the record is too large for its topic", Topic: r.Topic, Size: int64(len(r.Value)),
-	}
-	return letter.Record(s.mapping.DeadLetters)
 }
 
 // isStalled reports whether reading should wait for the output.

@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +25,7 @@ type feed struct {
 	// tail ends with the last derived event, and has at least those that are not stored. Its items never change.
 	tail      []store.Derived
 	tailBytes int
+	outbound  outbound
 
 	// work and hurry wake the goroutine that stores.
 	work, hurry      chan struct{}
@@ -72,6 +72,7 @@ func (f *feed) add(r *store.Results, entry uint64, partial int64) {
 		r.Derived[i].Cursor = f.reached.Cursor
 		f.tailBytes += itemBytes + len(r.Derived[i].JSON)
 	}
+	f.outbound.add(r.Messages)
 	f.reached.Entry, f.reached.Partial = entry, partial
 	f.tail, f.unstoredBytes = append(f.tail, r.Derived...), f.unstoredBytes+sizeOf(r)
 	if f.pendingSince.IsZero() {
@@ -80,7 +81,7 @@ func (f *feed) add(r *store.Results, entry uint64, partial int64) {
 	p := &f.pending
 	p.Derived, p.Refusals, p.Receipts = append(p.Derived, r.Derived...), append(p.Refusals, r.Refusals...), append(p.Receipts, r.Receipts...)
 	p.Versions, p.Audit, p.Messages = append(p.Versions, r.Versions...), append(p.Audit, r.Audit...), append(p.Messages, r.Messages...)
-	if nudge(f.work); f.unstoredBytes > maxUnstoredBytes/8 || slices.ContainsFunc(r.Messages, isOutbound) {
+	if nudge(f.work); f.unstoredBytes > maxUnstoredBytes/8 {
 		nudge(f.hurry)
 	}
 	if len(r.Derived) > 0 {
@@ -93,6 +94,9 @@ func (f *feed) take() (from, to store.Progress, results store.Results) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	results, f.pending = f.pending, store.Results{}
+	before := sizeOf(&store.Results{Messages: results.Messages})
+	results.Messages = f.outbound.take(results.Messages)
+	f.unstoredBytes -= before - sizeOf(&store.Results{Messages: results.Messages})
 	f.takenSince, f.pendingSince = f.pendingSince, time.Time{}
 	return f.stored, f.reached, results
 }
@@ -101,6 +105,7 @@ func (f *feed) committed(to store.Progress, results *store.Results) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.stored, f.unstoredBytes, f.takenSince = to, f.unstoredBytes-sizeOf(results), time.Time{}
+	f.outbound.forget(f.outbound.taken)
 	for f.tailBytes > tailBytes && f.tail[0].Cursor <= to.Cursor {
 		f.tail, f.tailBytes = f.tail[1:], f.tailBytes-itemBytes-len(f.tail[0].JSON)
 	}

@@ -114,5 +114,3 @@ func (o *outbox) flush() {
 		o.messages = o.outlet.Take(o.messages)
 	}
 }
-
-func isOutbound(m store.Message) bool { return m.Consumer == OutboxConsumer }

@@ -75,6 +75,23 @@ func (l *listing) Take(messages []store.Message) []store.Message {
 	return messages
 }
 
+func TestOnlyUnsentMessagesAreStored(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.config.Outlet = func(string, *Rules) Outlet { return &listing{} }
+		r.start(eventClock, noB)
+		must(t, r.consume(1, "A@0 a", "A@1 b", "C@2"))
+		unstored, _ := r.main().Outbound()
+		equal(t, "the messages in memory", len(unstored), 2)
+		r.main().Sent(unstored[0].Cursor)
+		r.settle()
+		stored, err := r.main().Store().Messages(t.Context(), OutboxConsumer, 0)
+		must(t, err)
+		equal(t, "the stored messages", stored, []store.Message{{Cursor: 1, Consumer: OutboxConsumer, Payload: unstored[1].Payload}})
+		unstored, _ = r.main().Outbound()
+		equal(t, "what is left in memory", []int{len(unstored), r.main().feed.unstoredBytes}, []int{0, 0})
+	})
+}
+
 func TestAReplayNeitherRepeatsNorMovesAnOutletsMessages(t *testing.T) {
 	for _, stored := range []bool{false, true} {
 		bubble(t, func(t *testing.T, r *rig) {
