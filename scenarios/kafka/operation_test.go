@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,7 +52,8 @@ func TestOperationsKeepTheOffsets(t *testing.T) {
 	r.save(s, "watch", "", "1000", "2000")
 	r.produce("@in", 0, event("C", "c", 5000))
 	r.expect("Seen a 1", "Seen b 2", "NoB x 2003", "Seen c 5000")
-	s.shows("/api/v1/networks/watch/derived", `"id":"x"`)
+	explained, err := s.Call("POST", "/api/v1/networks/watch/explain/alert", []byte(`{"cursor": 4}`))
+	r.must(errors.Join(err, r.lacks(string(explained), []string{`"Name":"C"`, `"id":"c"`})))
 	r.until(func() error {
 		offsets, err := r.admin().ListConsumerGroupOffsets(r.prefix+".watch", map[string][]int32{r.name("@in"): {0}})
 		if err == nil && offsets.GetBlock(r.name("@in"), 0).Offset != 5 {
@@ -170,4 +172,14 @@ func TestARestoredBackup(t *testing.T) {
 	r.expect("Seen a 1", "Seen b 2", "Seen b 2", "Seen c 3")
 	records := r.read("@out", 0, 3)
 	r.same(records[1].Value, records[2].Value)
+}
+
+func TestAWarmEditIsNotMisledBySkippedRecords(t *testing.T) {
+	r := newRig(t)
+	s := r.start(r.rules("count"), in+"?shared=true", out)
+	r.produce("@in", 0, event("Other", "", 1), event("D", "x", 1))
+	s.status("count", `"accepted":1`, `"skipped":1`)
+	r.save(s, "count", "", `"events": [`, `"events": [{"name": "Other"},`, `"times": 3`, `"times": 2`)
+	r.produce("@in", 0, event("D", "x", 2))
+	r.expect("Three x 2")
 }
