@@ -48,14 +48,14 @@ func TestTopicsAreMappedToNetworksAndTypes(t *testing.T) {
 	r := newRig(t)
 	r.create("@in", 1)
 	r.create("@rows", 1)
-	r.create("@keyed", 7)
+	r.create("@keyed", 11)
 	r.produce("@in", 0, event("D", "x", 1), event("C", "foobar", 2), `{"name":"D","timestamp":3,"attributes":{"id":"x"}}`)
 	r.produce("@rows", 0, "OccurrenceTime;id", "4;x\r\n")
 	s := r.start(r.rules("watch"), r.rules("count"), in, "--kafka-in=@rows?network=count&type=D&columns=OccurrenceTime+id&delimiter=;",
 		"--kafka-out=@out?network=count&type=Three,D", "--kafka-out=@keyed?network=watch&key=id")
 	r.expect("D x 1", "D x 3", "D x 4", "Three x 4")
 	// Kafka's own tests have -790332482 for the murmur2 of foobar.
-	r.same("foobar", string(r.read("@keyed", (-790332482&0x7fffffff)%7, 1)[0].Key))
+	r.same("foobar", string(r.read("@keyed", (-790332482&0x7fffffff)%11, 1)[0].Key))
 	s.status("watch", `"accepted":1,"refused":0`, `"skipped":2`)
 	s.status("count", `"accepted":3,"refused":0`, `"skipped":1`)
 

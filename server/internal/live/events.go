@@ -83,7 +83,7 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 		out.refusal = m.follow(e)
 	}
 	if out.refusal != nil {
-		return nil //nolint:nilerr // A refusal is an outcome, and no failure of the network.
+		return nil
 	}
 	if p == nil || p.rules != m.rules {
 		p = decode(e, m.rules)
