@@ -39,7 +39,54 @@ services:
       interval: 5s
       retries: 12
 
+  # The profile "kafka" is a trial on simulated payments, apart from the two above. See docs/kafka.md.
+  kafka:
+    profiles: [kafka]
+    image: apache/kafka:4.3.0
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+    healthcheck:
+      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "localhost:9092", --list]
+      interval: 10s
+      retries: 12
+
+  fraud:
+    profiles: [kafka]
+    build: .
+    command: [serve, --rules, /rules/fraud.json, --kafka, "kafka:9092", --kafka-in, payments, --kafka-out, "alerts?key=card_pan"]
+    depends_on: &broker
+      kafka:
+        condition: service_healthy
+    environment:
+      PORTENT_TOKEN: ${PORTENT_TOKEN:-}
+    ports:
+      - 127.0.0.1:8081:8080
+    volumes:
+      - ./rules:/rules:ro
+      - fraud:/data
+    read_only: true
+    cap_drop: [ALL]
+    stop_grace_period: 30s
+
+  simulator:
+    profiles: [kafka]
+    build: .
+    command: [simulate, fraud, --kafka, "kafka:9092"]
+    depends_on: *broker
+    read_only: true
+    cap_drop: [ALL]
+
 volumes:
   data:
+  fraud:
   backups:
   postgres:

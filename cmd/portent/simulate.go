@@ -34,6 +34,8 @@ type fraudOptions struct {
 	start, labels     string
 	duration, history time.Duration
 	network           client.Network
+	brokers           []string
+	topic             string
 }
 
 func newSimulateFraudCommand() *cobra.Command {
@@ -42,7 +44,7 @@ func newSimulateFraudCommand() *cobra.Command {
 		Use:   "fraud",
 		Short: "Card payments for rules/fraud.json, with attacks among them",
 		Long: `Card payments for rules/fraud.json, with attacks among them. They go to standard output as JSON Lines,
-or with --server to a network, in real time until interrupted.`,
+or with --server to a network or with --kafka to a topic, in real time until interrupted.`,
 		Example: `  portent simulate fraud --duration 2h --labels labels.csv > payments.jsonl
   portent simulate fraud --server http://127.0.0.1:8080`,
 		Args: cobra.NoArgs,
@@ -60,9 +62,11 @@ or with --server to a network, in real time until interrupted.`,
 	flags.StringVar(&o.network.Server, "server", "", "post to the server at this `URL`")
 	flags.StringVar(&o.network.Name, "network", "fraud", "the `name` of the server's network")
 	flags.StringVar(&o.network.Token, "token", "", "a producer's `token`; also PORTENT_TOKEN")
+	flags.StringSliceVar(&o.brokers, "kafka", nil, "produce to these Kafka `brokers`: HOST:PORT, with commas between several")
+	flags.StringVar(&o.topic, "topic", "payments", "the `name` of the topic")
 	flags.Var(newAgeFlag(&o.history, 0), "history", "first post this much of the past, which needs a network on the event clock")
-	cmd.MarkFlagsMutuallyExclusive("server", "start")
-	cmd.MarkFlagsMutuallyExclusive("server", "duration")
+	cmd.MarkFlagsMutuallyExclusive("server", "kafka", "start")
+	cmd.MarkFlagsMutuallyExclusive("server", "kafka", "duration")
 	return cmd
 }
 
@@ -79,8 +83,10 @@ func (o *fraudOptions) check(cmd *cobra.Command) (err error) {
 		return errors.New("--attack-every may be a year, and --duration and --history ten")
 	case o.AttackEvery > 0 && o.AttackEvery < time.Millisecond:
 		return errors.New("--attack-every must be 0, or at least 1ms")
-	case o.network.Server == "" && (o.history > 0 || cmd.Flags().Changed("network")):
-		return errors.New("--history and --network need --server")
+	case o.network.Server == "" && (o.history > 0 && o.brokers == nil || cmd.Flags().Changed("network")):
+		return errors.New("--history and --network need --server; --history also works with --kafka")
+	case o.brokers == nil && cmd.Flags().Changed("topic"):
+		return errors.New("--topic needs --kafka")
 	}
 	return readVariables(cmd.Flags(), "token")
 }
@@ -101,19 +107,32 @@ func (o *fraudOptions) run(cmd *cobra.Command) (err error) {
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	record := &fraudRecord{labels: csv.NewWriter(labels)}
-	if o.network.Server == "" {
+	if o.network.Server == "" && o.brokers == nil {
 		err = fraud.New(o.Settings).RunTo(ctx, o.Start.Add(o.duration), record.after(func(_ context.Context, batch []fraud.Payment) error {
 			_, err := cmd.OutOrStdout().Write(fraud.Lines(batch))
 			return err
 		}))
 	} else {
-		o.Start = time.Now().Add(-o.history)
-		if err = fraud.New(o.Settings).RunLive(ctx, record.after(fraud.Producer(o.network))); ctx.Err() != nil {
-			err = nil
-		}
+		err = o.runLive(ctx, record)
 	}
 	if err == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%d simulated payments, %d of them fraudulent\n", record.payments, record.fraudulent)
+	}
+	return err
+}
+
+func (o *fraudOptions) runLive(ctx context.Context, record *fraudRecord) (err error) {
+	sink := fraud.Producer(o.network)
+	if o.brokers != nil {
+		var done func() error
+		if sink, done, err = fraud.KafkaProducer(o.brokers, o.topic); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, done()) }()
+	}
+	o.Start = time.Now().Add(-o.history)
+	if err = fraud.New(o.Settings).RunLive(ctx, record.after(sink)); ctx.Err() != nil {
+		err = nil
 	}
 	return err
 }

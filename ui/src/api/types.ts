@@ -51,6 +51,18 @@ export interface Status extends Summary {
   faults: { rule: string; time: string; message: string; limit: boolean }[];
   adapters: { name: string; role: string; type: string; state: string; reason?: string; waiting: number }[];
   storage: { queued: number; unstored: number; journalBytes: number; journalError?: string; storeError?: string; snapshotError?: string };
+  kafka?: KafkaStatus;
+}
+
+export interface KafkaCondition {
+  state: "active" | "paused" | "failing";
+  reason?: string;
+}
+
+export interface KafkaStatus {
+  reading?: KafkaCondition & { topics: { topic: string; lag: number; lost: number }[] };
+  writing?: KafkaCondition & { topics: string[]; written: number; lagSeconds: number };
+  warnings?: string[];
 }
 
 export interface Attribute {

@@ -6,6 +6,7 @@ import type { Status } from "../api/types";
 import { Age, Badge, Card, Fact, Facts, Notice, Time } from "../design";
 import { formatBytes, formatCount, plural } from "../lib/numbers";
 import { useStore } from "../lib/store";
+import { Topics } from "./Topics";
 
 /** What keeps the network from working, if anything does. */
 export function Troubles({ meter: { status, query } }: { meter: Meter }) {
@@ -107,6 +108,7 @@ export function Health({ status }: { status: Status }) {
           <Fact label="Journal">{formatBytes(status.storage.journalBytes)}</Fact>
           <Fact label="Queued">{plural(status.storage.queued, "request")}</Fact>
           <Fact label="Not yet stored">{plural(status.storage.unstored, "event")}</Fact>
+          {status.kafka && <Topics kafka={status.kafka} />}
           {status.adapters.map((adapter) => (
             <Fact key={adapter.role + adapter.name} label={adapter.name} title={`${adapter.type} ${adapter.role}`}>
               <Badge>{adapter.state}</Badge> {adapter.waiting > 0 && `${formatCount(adapter.waiting)} waiting `}
