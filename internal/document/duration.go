@@ -24,17 +24,20 @@ var durationUnits = []struct {
 // durationPattern has a group for the amount of each unit. The schema uses it too.
 var durationPattern = func() (pattern string) {
 	for _, unit := range durationUnits {
-		pattern += `(?:([0-9]{1,18}(?:\.[0-9]{1,9})?)\s*(?:` + unit.names + `)\s*)?`
+		pattern += `(?:([0-9]+(?:\.[0-9]+)?)\s*(?:` + unit.names + `)\s*)?`
 	}
 	return pattern
 }()
+
+// maxDurationText keeps the exact arithmetic quick.
+const maxDurationText = 200
 
 var durationText = regexp.MustCompile("^" + durationPattern + "$")
 
 // ParseDuration reads whole milliseconds that are written with units, as "90s", "1.5h" or "1 day 12 hours".
 func ParseDuration(text string) (millis int64, ok bool) {
 	amounts := durationText.FindStringSubmatch(strings.TrimSpace(text))
-	if amounts == nil || amounts[0] == "" {
+	if amounts == nil || amounts[0] == "" || len(amounts[0]) > maxDurationText {
 		return 0, false
 	}
 	total := new(big.Rat)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"net/http"
+	"sync"
 
 	"github.com/portent-cep/portent/server/internal/web"
 )
@@ -13,7 +14,7 @@ import (
 var descriptionParts embed.FS
 
 // description is the OpenAPI document: a part for each group of routes, merged.
-var description = func() []byte {
+var description = sync.OnceValue(func() []byte {
 	whole := map[string]any{}
 	names, _ := fs.Glob(descriptionParts, "openapi/*.json")
 	for _, name := range names {
@@ -26,7 +27,7 @@ var description = func() []byte {
 	}
 	text, _ := json.MarshalIndent(whole, "", "  ")
 	return text
-}()
+})
 
 func mergeInto(whole, part map[string]any) {
 	for name, value := range part {
@@ -39,5 +40,5 @@ func mergeInto(whole, part map[string]any) {
 }
 
 func describe(w http.ResponseWriter, _ *http.Request) {
-	web.Write(w, http.StatusOK, "application/json", description)
+	web.Write(w, http.StatusOK, "application/json", description())
 }

@@ -17,7 +17,7 @@ import (
 
 var described = sync.OnceValue(func() *openapi3.T {
 	openapi3filter.RegisterBodyDecoder("text/html", openapi3filter.PlainBodyDecoder)
-	return must(openapi3.NewLoader().LoadFromData(description))
+	return must(openapi3.NewLoader().LoadFromData(description()))
 })
 
 // validate holds an answer against its operation, or against the form of a problem if it has none.
@@ -47,7 +47,7 @@ func TestTheDocumentIsValidAndServed(t *testing.T) {
 	if err := described().Validate(t.Context()); err != nil {
 		t.Error(err)
 	}
-	equal(t, newServer(t, setup{}).do("GET /api/v1/openapi.json", "").is(http.StatusOK).body, string(description))
+	equal(t, newServer(t, setup{}).do("GET /api/v1/openapi.json", "").is(http.StatusOK).body, string(description()))
 }
 
 func TestTheDocumentHasExactlyTheRoutes(t *testing.T) {
