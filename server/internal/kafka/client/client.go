@@ -140,7 +140,7 @@ func (d *Dialer) DialProducer(ctx context.Context, id string) (*Producer, error)
 	return &Producer{c, producer}, nil
 }
 
-// Commit writes records and a group's offsets in one transaction. After an error it may or may not have taken effect.
+// Commit writes records and a group's offsets, if it has any, in one transaction. After an error it may or may not have taken effect.
 func (p *Producer) Commit(records []*sarama.ProducerMessage, group string, offsets Offsets) error {
 	if err := p.producer.BeginTxn(); err != nil {
 		return err
@@ -148,8 +148,10 @@ func (p *Producer) Commit(records []*sarama.ProducerMessage, group string, offse
 	if err := p.producer.SendMessages(records); err != nil {
 		return firstCause(err)
 	}
-	if err := p.producer.AddOffsetsToTxn(offsets, group); err != nil {
-		return err
+	if len(offsets) > 0 {
+		if err := p.producer.AddOffsetsToTxn(offsets, group); err != nil {
+			return err
+		}
 	}
 	return p.producer.CommitTxn()
 }
