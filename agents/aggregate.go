@@ -59,6 +59,7 @@ type aggregate struct {
 	// uncertain lists those of tallied that CDF asks about. If there are any, a row's
 	// notes are what the event added to each, and then its Certainty.
 	uncertain []int
+	empties   bool
 
 	parts   []tally
 	noted   []float64
@@ -67,7 +68,7 @@ type aggregate struct {
 }
 
 func (l *aggregateLogic) newAggregate(host agent.Host, reads []expression.Read) *aggregate {
-	a, uncertain := &aggregate{aggregateLogic: l}, l.uncertain(reads)
+	a, uncertain := &aggregate{aggregateLogic: l, empties: l.Empties(reads)}, l.uncertain(reads)
 	for _, v := range l.variables {
 		if slices.Contains(uncertain, v.index) {
 			a.uncertain = append(a.uncertain, len(a.tallied))
@@ -178,7 +179,12 @@ func (a *aggregate) Bind(int) {
 	}
 }
 
-func (a *aggregate) Consume(*mem.Ref) {
+func (a *aggregate) Consume(state *mem.Ref) {
+	if a.empties && *state != 0 {
+		a.Drop(*state)
+		*state = 0
+		return
+	}
 	for operand, o := range a.operands {
 		if o.Reuse || a.current == nil {
 			continue

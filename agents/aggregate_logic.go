@@ -92,6 +92,12 @@ func (l *aggregateLogic) Grows(reads []expression.Read) bool {
 		slices.ContainsFunc(reads, func(r expression.Read) bool { return r.Attribute != "" && l.isOperand(r.Name) })
 }
 
+// Empties holds if every operand consumes, unless one is read as an array, which outlives that.
+func (l *aggregateLogic) Empties(reads []expression.Read) bool {
+	arrays, _ := l.arrayShapes(reads)
+	return l.rolling == nil && l.consumed == 1<<len(l.operands)-1 && arrays == 0
+}
+
 func (l *aggregateLogic) Sources(name string) []*expression.Program {
 	v := l.variable(name)
 	if v == nil || v.How == summary.DistinctCount {

@@ -150,7 +150,11 @@ func (t *tracedAggregate) Bind(match int) {
 }
 
 func (t *tracedAggregate) Consume(state *mem.Ref) {
-	t.aggregate.Consume(state)
+	was := *state
+	if t.aggregate.Consume(state); *state == 0 {
+		delete(t.members, was)
+		return
+	}
 	t.members[*state] = slices.DeleteFunc(t.members[*state], func(m member) bool { return !t.operands[m.operand].Reuse })
 }
 

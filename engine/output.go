@@ -26,7 +26,7 @@ func newEcho(network *model.Network, options Options) echo {
 
 // output hands over a round's derived events, with the echoed inputs between them.
 func (e *Engine) output(derived []*step, emit Emit) error {
-	for steps := merge(e.echoes(), derived); len(steps) > 0; {
+	for steps := merge(e.echoes(), public(derived)); len(steps) > 0; {
 		to, isInput := emit, steps[0].depth == 0
 		if isInput {
 			to = e.echo.emit
@@ -45,6 +45,15 @@ func (e *Engine) output(derived []*step, emit Emit) error {
 		steps = steps[n:]
 	}
 	return nil
+}
+
+// public leaves out the events of internal types.
+func public(derived []*step) []*step {
+	internal := func(s *step) bool { return s.event.Type().Internal }
+	if !slices.ContainsFunc(derived, internal) {
+		return derived
+	}
+	return slices.DeleteFunc(slices.Clone(derived), internal)
 }
 
 // echoes returns the round's inputs that are to be echoed, with copies for their events.

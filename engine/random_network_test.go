@@ -134,7 +134,7 @@ func (n *randomNetwork) eventType(name string) object {
 			object{"name": "xs", "type": "Double", "dimension": 1}, object{"name": "p", "type": "Double"})
 	}
 	turn := n.roll(3)
-	return object{"name": name, "attributes": slices.Concat(attributes[turn:], attributes[:turn])}
+	return object{"name": name, "attributes": slices.Concat(attributes[turn:], attributes[:turn]), "internal": turn == 2 && k["defaultValue"] != nil}
 }
 
 // Segmentations list every type, or only some.

@@ -113,7 +113,8 @@ func TestIdleKeysExpireUnseen(t *testing.T) {
 		r.expect("Out@9 k=a x=2.0 id=0")
 		r.advance(20)
 		stats := r.Stats()
-		equal(t, "keys and evictions", []int{stats.Keys, int(stats.Rules[0].Evicted)}, []int{0, 3})
+		// The match left nothing of a to forget.
+		equal(t, "keys and evictions", []int{stats.Keys, int(stats.Rules[0].Evicted)}, []int{0, 2})
 	})
 }
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/replay"
+	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/udp"
 )
 
 const maxShards = 256
@@ -29,10 +31,13 @@ func newRunCommand() *cobra.Command {
 The inputs are read one after another as one stream. "-" is standard input, and a name
 that ends in .gz is unpacked. Messages and a summary go to standard error.
 
+With --udp it reads datagrams instead, until it is interrupted or a FireHose stream stops.
+
 A rule file can name any path or URL, so its producers and consumers are off without --adapters.`,
 		Example: `  portent run rules/fraud.json rules/fraud-sample.jsonl
   portent run rules.json monday.csv tuesday.csv.gz --event-type Payment --sort
   tail -f events.jsonl | portent run rules.json -
+  portent run rules/firehose-1.json --udp 127.0.0.1:55555
   portent run DoSAttack.json --adapters`,
 		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, &tables, adapters) },
 	}
@@ -41,22 +46,19 @@ A rule file can name any path or URL, so its producers and consumers are off wit
 	flags.BoolVar(&options.Sort, "sort", false, "put all the events in time order first")
 	flags.IntVar(&options.Shards, "shards", min(runtime.GOMAXPROCS(0), maxShards), "split the keys `N` ways; the output is the same")
 	addSourceFlags(cmd, &options.Source)
+	flags.String("udp", "", "read the datagrams that come to this `address`, HOST:PORT, in place of INPUT")
+	flags.IntVar(&options.Source.Generators, "generators", 1, "the `number` of generators that send a FireHose stream")
 	tables.add(cmd)
 	flags.BoolVar(&adapters, "adapters", false, "run the network's consumers and, if there is no INPUT, its producers")
 	return cmd
 }
 
 func run(cmd *cobra.Command, args []string, options replay.Options, tables *tableFlag, adapters bool) error {
-	if len(args) == 0 || len(args) == 1 && !adapters {
-		return usageError(errors.New(`run needs a rule file and at least one input ("-" is standard input)`))
-	}
-	if options.Shards < 1 || options.Shards > maxShards {
-		return usageError(fmt.Errorf("--shards must be from 1 to %d", maxShards))
-	}
-	rules, inputs := args[0], args[1:]
-	if err := errors.Join(replay.CheckInputs(inputs), replay.CheckOptions(inputs, options.Source)); err != nil {
+	address := cmd.Flag("udp").Value.String()
+	if err := checkRun(args, address, options, adapters); err != nil {
 		return usageError(err)
 	}
+	rules, inputs := args[0], args[1:]
 	network, err := loadNetwork(cmd, rules)
 	if err != nil {
 		return err
@@ -76,18 +78,43 @@ func run(cmd *cobra.Command, args []string, options replay.Options, tables *tabl
 		return err
 	}
 	if adapters {
-		if options.Adapters, err = replay.FindAdapters(checked, rules, inputs); err != nil {
+		if options.Adapters, err = replay.FindAdapters(checked, rules, inputs, address == "" && len(inputs) == 0); err != nil {
 			return err
 		}
 	}
 
 	streams := replay.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
+	if address != "" {
+		ctx, stop := interruptible(cmd.Context())
+		if streams.Socket, err = udp.Listen(ctx, address); err != nil {
+			stop()
+			return usageError(fmt.Errorf("--udp: %w", err))
+		}
+		defer streams.Socket.Close()
+		defer stop()
+	}
 	typing := slices.Contains(inputs, replay.StandardInput) && isTerminal(streams.In)
 	if isTerminal(streams.Messages) && !typing {
 		streams.Terminal = &replay.Terminal{Now: time.Now, ShowsOutput: isTerminal(streams.Out)}
 	}
 	if summary := replay.Run(network, inputs, streams, options); summary.Failed() {
 		return errReported
+	}
+	return nil
+}
+
+func checkRun(args []string, address string, options replay.Options, adapters bool) error {
+	switch {
+	case len(args) == 0 || len(args) == 1 && !adapters && address == "":
+		return errors.New(`run needs a rule file and at least one input ("-" is standard input)`)
+	case options.Shards < 1 || options.Shards > maxShards:
+		return fmt.Errorf("--shards must be from 1 to %d", maxShards)
+	case options.Source.Generators < 1 || options.Source.Generators > source.MaxGenerators:
+		return fmt.Errorf("--generators must be from 1 to %d", source.MaxGenerators)
+	case address == "":
+		return errors.Join(replay.CheckInputs(args[1:]), replay.CheckOptions(args[1:], options.Source))
+	case len(args) > 1:
+		return errors.New("--udp takes the place of the inputs; name only the rule file")
 	}
 	return nil
 }

@@ -109,3 +109,9 @@ type Expiring interface {
 	// Horizon is how long an event can matter, and how far ahead a wake is set, or 0 if there is no bound.
 	Horizon() int64
 }
+
+// Emptying is a Logic whose matches may leave nothing behind.
+type Emptying interface {
+	// Empties reports whether Consume always makes the state zero, given what the derived events read.
+	Empties(reads []expression.Read) bool
+}

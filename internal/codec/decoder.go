@@ -149,14 +149,19 @@ func (e *UnknownTypeError) Error() string {
 
 // take returns n absent values, with no spare capacity for Event.Set to grow into.
 func (d *Decoder) take(n int) []event.Value {
+	values := d.reserve(n)
+	d.values = d.values[:len(d.values)+n]
+	clear(values)
+	return values
+}
+
+// reserve returns the values that take would, as an earlier event left them, and does not yet take them.
+func (d *Decoder) reserve(n int) []event.Value {
 	if cap(d.values)-len(d.values) < n {
 		d.values = make([]event.Value, 0, max(2*cap(d.values), n))
 	}
 	start := len(d.values)
-	d.values = d.values[:start+n]
-	values := d.values[start : start+n : start+n]
-	clear(values)
-	return values
+	return d.values[start : start+n : start+n]
 }
 
 // accept makes an event of a value for each slot, unless a required one is lacking.

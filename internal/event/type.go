@@ -47,6 +47,8 @@ type Type struct {
 	Attributes []Attribute
 	// IDSlot and CertaintySlot locate EventId and Certainty.
 	IDSlot, CertaintySlot int
+	// Internal is set if the events that rules derive go only to other rules.
+	Internal bool
 
 	slots map[string]int
 }

@@ -108,6 +108,7 @@ type chapter struct {
 
 var chapters = []chapter{
 	{"Numbers", numberFunctions},
+	{"Bits", bitFunctions},
 	{"Geometry", geometryFunctions},
 	{"Testing strings", stringTests},
 	{"Making strings", stringEdits},

@@ -50,6 +50,16 @@ func (l *loader) readAdapters(list *document.Node) []model.Adapter {
 	return adapters
 }
 
+func (l *loader) warnOfUnsent(consumers *document.Node) {
+	for _, consumer := range consumers.Items() {
+		for _, item := range consumer.Get("events").Items() {
+			if t := l.network.Types.Lookup(item.Get("name").Text()); t != nil && t.Internal {
+				item.Get("name").Warnf("%s is internal, so the consumer gets none that a rule derives", document.Quote(t.Name))
+			}
+		}
+	}
+}
+
 func readProperties(list *document.Node) map[string]string {
 	properties := map[string]string{}
 	for _, item := range list.Items() {

@@ -143,6 +143,8 @@ func (r *casesReader) readDetection(node *document.Node) {
 		name.Errorf("%s is already among the detections", document.Quote(name.Text()))
 	case t != nil && !r.doc.Failed() && !r.isDerived(t):
 		name.Warnf("no rule derives %s, so it opens no case", document.Quote(t.Name))
+	case t != nil && t.Internal:
+		name.Warnf("%s is internal, so it opens no case", document.Quote(t.Name))
 	}
 	d := model.Detection{
 		Name: name.Text(), Title: cmp.Or(node.Get("title").Text(), name.Text()), IDs: r.shown(t, node.Get("ids"), someIDs),

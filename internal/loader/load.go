@@ -80,9 +80,11 @@ func (l *loader) read(epn *document.Node) {
 	l.readContexts(epn.Get("contexts"))
 	l.readRules(epn.Get("epas"))
 	l.checkLoops()
+	l.warnOfUnseen(epn.Get("events"))
 	l.network.Cases = l.readCases(epn.Get("cases"))
 	l.network.Producers = l.readAdapters(epn.Get("producers"))
 	l.network.Consumers = l.readAdapters(epn.Get("consumers"))
+	l.warnOfUnsent(epn.Get("consumers"))
 	if len(l.network.Rules) == 0 && !l.doc.Failed() {
 		epn.Get("epas").Warnf(`the network has no rules in "epas", so it derives nothing`)
 	}

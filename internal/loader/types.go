@@ -8,11 +8,16 @@ import (
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
+	"github.com/portent-cep/portent/internal/model"
 )
 
 var typeFields = annotated(
 	named("The type's name, which an event gives as its `Name`."),
 	document.Field{Name: "attributes", Form: document.List, Vital: true, Max: maxAttributes, Doc: "The type's attributes.", Fields: attributeFields},
+	document.Field{
+		Name: "internal", Form: document.Boolean, Default: "false",
+		Doc: "Keeps the events of this type that rules derive out of the output and the store. Other rules still see them.",
+	},
 )
 
 var attributeFields = annotated(
@@ -38,11 +43,23 @@ func (l *loader) readTypes(list *document.Node) {
 	for _, node := range l.types.declarations(list) {
 		attributes := node.Get("attributes")
 		t := event.NewType(node.Get("name").Text(), l.readAttributes(attributes))
+		t.Internal = node.Get("internal").Bool()
 		if !wellNamed(attributes) {
 			l.partial[t] = true
 		}
 		if l.types.declare(node.Get("name"), t) {
 			l.network.Types.Add(t)
+		}
+	}
+}
+
+// warnOfUnseen finds the internal types that nothing reads.
+func (l *loader) warnOfUnseen(list *document.Node) {
+	for _, node := range list.Items() {
+		t := l.network.Types.Lookup(node.Get("name").Text())
+		reads := func(r *model.Rule) bool { return slices.Contains(r.Inputs(), t) }
+		if !l.doc.Failed() && t != nil && t.Internal && !slices.ContainsFunc(l.network.Rules, reads) {
+			node.Get("internal").Warnf("no rule reads %s, so its events go unseen", document.Quote(t.Name))
 		}
 	}
 }

@@ -71,6 +71,12 @@ func (r *Rule) Horizon() int64 {
 	return 0
 }
 
+// Fleeting reports whether a rule without a context keeps a key only while it holds something for it.
+func (r *Rule) Fleeting() bool {
+	logic, ok := r.Logic.(agent.Emptying)
+	return r.Kind.Stateless || r.Kind.SelfTimed || ok && r.Keyed != nil && r.Keyed.Shape == Shapeless && logic.Empties(r.Reads())
+}
+
 // Reach returns how far back the events can lie that an open window holds, or that
 // a suppression stems from. It is agent.Never if there is no bound.
 func (r *Rule) Reach() int64 {

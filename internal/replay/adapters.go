@@ -24,8 +24,8 @@ type Adapters struct {
 }
 
 // FindAdapters takes the consumers of a network that was read from the file rules and,
-// if there are no inputs, its producers. It lists all that cannot work, and changes no file.
-func FindAdapters(network *model.Network, rules string, inputs []string) (*Adapters, error) {
+// if asked, its producers. It lists all that cannot work, and changes no file.
+func FindAdapters(network *model.Network, rules string, inputs []string, producers bool) (*Adapters, error) {
 	found := &Adapters{pause: time.Sleep}
 	var errs []error
 	usable := func(role string, a *adapter.Adapter) bool {
@@ -38,7 +38,7 @@ func FindAdapters(network *model.Network, rules string, inputs []string) (*Adapt
 	}
 	read := append([]string{rules}, inputs...)
 	for _, p := range adapter.Producers(network) {
-		if len(inputs) > 0 {
+		if !producers {
 			break
 		}
 		if p.Inactive == nil && p.Path != "" {
@@ -48,7 +48,7 @@ func FindAdapters(network *model.Network, rules string, inputs []string) (*Adapt
 			found.producers = append(found.producers, p)
 		}
 	}
-	if len(inputs)+len(found.producers)+len(errs) == 0 {
+	if producers && len(found.producers)+len(errs) == 0 {
 		errs = append(errs, errors.New("the network has no producer that can run; name an input"))
 	}
 	for _, c := range adapter.Consumers(network) {

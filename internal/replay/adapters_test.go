@@ -21,7 +21,7 @@ func runAdapters(t *testing.T, rules []byte) (messages string, failed bool) {
 	if network == nil {
 		t.Fatal(problems)
 	}
-	adapters, err := FindAdapters((*model.Sealed)(network).Open(), "rules.json", nil)
+	adapters, err := FindAdapters((*model.Sealed)(network).Open(), "rules.json", nil, true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/udp"
 )
 
 // StandardInput is the name that stands for Streams.In.
@@ -77,6 +78,7 @@ type inputReader struct {
 	network *model.Network
 	options source.Options
 	stdin   io.Reader
+	socket  *udp.Reader
 	next    stage
 	report  *report
 
@@ -90,6 +92,11 @@ func (r *inputReader) readAll(inputs []string) error {
 	r.report.totalBytes = totalSize(inputs)
 	for _, name := range inputs {
 		if err := r.read(name); err != nil {
+			return err
+		}
+	}
+	if r.socket != nil {
+		if err := r.readDatagrams(r.socket); err != nil {
 			return err
 		}
 	}
@@ -137,7 +144,7 @@ func (r *inputReader) readStream(name string, stream io.Reader) error {
 		return nil
 	}
 	defer batches.Close()
-	defer func() { r.report.addTally(batches.Tally()) }()
+	defer func() { r.report.addCounts(batches.Tally(), batches.Packets()) }()
 	for {
 		batch, err := batches.Next()
 		if err != nil {
@@ -171,6 +178,7 @@ func (r *inputReader) pass(name string, batch *source.Batch) error {
 		r.report.warn(place{input: name}, "%s", r.explain(warning))
 	}
 	r.report.Read += int64(len(batch.Events) + len(batch.Refused))
+	r.report.untimed = batch.Untimed
 	rest := span{name, batch.Events, batch.Lines}
 	for _, refusal := range batch.Refused {
 		n, _ := slices.BinarySearch(rest.lines, refusal.Line)

@@ -19,6 +19,7 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/udp"
 )
 
 // Options are the flags of `portent run`.
@@ -38,6 +39,8 @@ type Options struct {
 // Streams connect a run to its user.
 type Streams struct {
 	In io.Reader
+	// Socket, if set, is read in place of inputs.
+	Socket *udp.Reader
 	// Out takes the derived events, and Messages all else.
 	Out, Messages io.Writer
 	// Terminal is set when Messages goes to one, and turns progress on.
@@ -62,7 +65,7 @@ func Run(network *epn.Network, inputs []string, streams Streams, options Options
 		first = newJumpGuard(&stamper{next: applier, report: report}, report, checked.Time.Lateness)
 	}
 
-	reader := inputReader{network: checked, options: options.Source, stdin: streams.In, next: first, report: report, adapters: options.Adapters}
+	reader := inputReader{network: checked, options: options.Source, stdin: streams.In, socket: streams.Socket, next: first, report: report, adapters: options.Adapters}
 	err := reader.readAll(inputs)
 	consumers.close()
 	if closeErr := out.close(); err == nil {

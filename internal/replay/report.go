@@ -19,6 +19,8 @@ type report struct {
 	Summary
 	console *console
 	jumps   int64
+	// untimed is set while the input's format has no times, which is then not worth a warning.
+	untimed bool
 
 	// These serve progress alone. totalBytes is 0 if unknown.
 	applied    int64
@@ -89,7 +91,9 @@ func (r *report) fault(f engine.Fault) {
 	r.say(place{}, "%s: rule %q at %s: %s", level, f.Rule, event.FormatDate(f.Time.UnixMilli()), f.Message)
 }
 
-func (r *report) addTally(tally source.Tally) {
+func (r *report) addCounts(tally source.Tally, packets source.Packets) {
+	r.Packets.Read += packets.Read
+	r.Packets.Lost += packets.Lost
 	for name, n := range tally.Defaulted {
 		r.Defaulted[name] += n
 	}

@@ -17,7 +17,7 @@ func (s *stamper) take(events span) error {
 			s.previous = t
 			continue
 		}
-		if !s.warned {
+		if !s.warned && !s.report.untimed {
 			s.warned = true
 			s.report.warn(events.place(i), "this event has no OccurrenceTime; each such event gets the time of the one before it, here %s",
 				event.FormatDate(s.previous))

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/internal/spelling"
 )
 
@@ -25,6 +26,9 @@ type Summary struct {
 	Read, Refused, Late, Derived int64
 	// FurthestLate is the lateness, in milliseconds, with which no event would have been late.
 	FurthestLate int64
+	Packets      source.Packets
+	// Datagrams is nil unless the run listened for them.
+	Datagrams *Datagrams
 	// Unreadable counts the inputs that were not read to their end.
 	Unreadable int64
 	// Undelivered counts events once for each consumer that missed them.
@@ -46,7 +50,7 @@ func (s *Summary) Failed() bool {
 
 // String gives a line of counts, then an indented line for each thing worth a look.
 func (s *Summary) String() string {
-	lines := []string{s.counts()}
+	lines := append([]string{s.counts()}, s.losses()...)
 	if s.Unreadable > 0 {
 		lines = append(lines, plural(s.Unreadable, "input")+" could not be read to the end")
 	}

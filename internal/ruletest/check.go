@@ -151,6 +151,9 @@ func (c *compiler) pattern(s *scanner, words ...string) (p *pattern, err error) 
 	if !c.derived[p.typ] {
 		return nil, fmt.Errorf("no rule derives %s, so it can never come", p.typ.Name)
 	}
+	if p.typ.Internal {
+		return nil, fmt.Errorf("%s is internal, so only other rules see it; check what they derive", p.typ.Name)
+	}
 	pairs, err := s.pairs()
 	if err != nil {
 		return nil, err

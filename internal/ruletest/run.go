@@ -84,6 +84,7 @@ func (r *runner) run(c *testCase, network *epn.Network, limits engine.Limits) {
 	if err == nil {
 		onFault := func(f engine.Fault) { r.faults = append(r.faults, fault{f, r.line}) }
 		r.engine = engine.New(network, engine.Options{Shards: 1, Limits: limits, OnFault: onFault})
+		defer r.noteFired()
 	}
 	for i := 0; i < len(c.steps) && err == nil; i++ {
 		r.line = c.steps[i].line
@@ -92,6 +93,13 @@ func (r *runner) run(c *testCase, network *epn.Network, limits engine.Limits) {
 	if err != nil {
 		new(check).judgeFaults(r.faults, r.result)
 		r.result.fail(Failure{Line: r.line, Kind: "stopped", Message: fmt.Sprint("the case was stopped: ", err)})
+	}
+}
+
+// noteFired goes by the engine's counts, since internal events are not output.
+func (r *runner) noteFired() {
+	for _, rule := range r.engine.Stats().Rules {
+		r.fired[rule.Name] = r.fired[rule.Name] || rule.Derived > 0
 	}
 }
 
@@ -126,7 +134,7 @@ func (r *runner) take(s *step) error {
 func (r *runner) emit(derived []*epn.Event) error {
 	for i, origin := range backstage.Of(r.engine).Origins(derived) {
 		e := (*event.Event)(derived[i])
-		r.outputs, r.fired[origin.Rule] = append(r.outputs, output{e, origin.Rule, r.line}), true
+		r.outputs = append(r.outputs, output{e, origin.Rule, r.line})
 		r.bytes += table.Size(e.Slots())
 	}
 	if len(r.outputs) > maxOutputs || r.bytes > maxOutputBytes {

@@ -23,11 +23,17 @@ type Batch struct {
 	Refused []Refusal
 	// Warnings are said once for a whole input, such as a title row that was skipped.
 	Warnings []string
+	// Untimed is set if the format has no place for a time.
+	Untimed bool
 
 	// text holds the records end to end.
 	text    []byte
 	records []span
 	decoder *codec.Decoder
+	// lines counts the records, and each line of those that are blocks. placed counts the warnings that have their line.
+	lines, placed int
+	// packets has the numbers of those that began in the batch.
+	packets []uint64
 	// decoded gets a value when the fields above are ready.
 	decoded chan struct{}
 	spares  chan *Batch
@@ -37,7 +43,7 @@ type Batch struct {
 type span struct {
 	end, line, element int
 	fault              error
-	isEvent            bool
+	isEvent, isBlock   bool
 	// whole is set for a record that counts as one line, however many it has.
 	whole bool
 }
@@ -51,7 +57,7 @@ type Refusal struct {
 // Release lets the reader reuse the batch's memory.
 func (b *Batch) Release() {
 	b.Events, b.Lines, b.Refused, b.Warnings = b.Events[:0], b.Lines[:0], b.Refused[:0], nil
-	b.text, b.records = b.text[:0], b.records[:0]
+	b.text, b.records, b.packets, b.lines, b.placed = b.text[:0], b.records[:0], b.packets[:0], 0, 0
 	b.decoder.Reset()
 	select {
 	case b.spares <- b:
@@ -61,8 +67,9 @@ func (b *Batch) Release() {
 
 func (b *Batch) add(r record) (full bool) {
 	b.text = append(b.text, r.text...)
-	b.records = append(b.records, span{end: len(b.text), line: r.line, element: r.element, fault: r.fault, whole: r.whole})
-	return len(b.records) == batchRecords || len(b.text) >= batchBytes
+	b.records = append(b.records, span{end: len(b.text), line: r.line, element: r.element, fault: r.fault, whole: r.whole, isBlock: r.lines > 0})
+	b.lines += max(r.lines, 1)
+	return b.lines >= batchRecords || len(b.text) >= batchBytes
 }
 
 func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error)) {
@@ -70,7 +77,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 }
 
 func (b *Batch) decodeEach(decode func(index int, text []byte) (event.Event, error)) {
-	start, warned := 0, 0
+	start := 0
 	for i := range b.records {
 		r := &b.records[i]
 		if r.fault != nil {
@@ -83,10 +90,15 @@ func (b *Batch) decodeEach(decode func(index int, text []byte) (event.Event, err
 		} else if !errors.Is(err, codec.ErrNoEvent) {
 			b.refuse(r, err)
 		}
-		for start = r.end; warned < len(b.decoder.Warnings); warned++ {
-			w := &b.decoder.Warnings[warned]
-			w.Text = fmt.Sprintf("line %d: %s", r.line, w.Text)
-		}
+		b.placeWarnings(r.line)
+		start = r.end
+	}
+}
+
+func (b *Batch) placeWarnings(line int) {
+	for ; b.placed < len(b.decoder.Warnings); b.placed++ {
+		w := &b.decoder.Warnings[b.placed]
+		w.Text = fmt.Sprintf("line %d: %s", line, w.Text)
 	}
 }
 

@@ -29,7 +29,11 @@ type feeder struct {
 func (r *Reader) feed(in *window) {
 	f := &feeder{Reader: r, source: in.source, timedOut: make(chan struct{}, 1)}
 	in.source = f
-	for record, ok := r.plan.next(); ok; record, ok = r.plan.next() {
+	next := r.plan.next
+	if r.plan.blocks {
+		next = in.nextBlock
+	}
+	for record, ok := next(); ok; record, ok = next() {
 		if f.batch == nil {
 			f.batch, f.due = r.newBatch(), time.Now().Add(patience)
 		}
@@ -92,7 +96,11 @@ func (r *Reader) newBatch() *Batch {
 
 func (r *Reader) decodeBatches() {
 	for b := range r.work {
-		b.decode(r.plan.decode)
+		if b.Untimed = r.plan.untimed; r.plan.blocks {
+			b.decodeBlocks(r.plan)
+		} else {
+			b.decode(r.plan.decode)
+		}
 		b.decoded <- struct{}{}
 	}
 }

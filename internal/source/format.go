@@ -18,6 +18,12 @@ type plan struct {
 	settings codec.Settings
 	next     framer
 	decode   func(*codec.Decoder, []byte) (event.Event, error)
+	// blocks is set if each line is a record. run, if set too, decodes the usual lines at the start of a block.
+	blocks bool
+	run    func(*codec.Decoder, []byte, []event.Event) (_ []event.Event, rest []byte)
+	// untimed records have no time, and numbered ones come in packets.
+	untimed, numbered bool
+
 	warnings []string
 	isTable  bool
 	// mayBeEmpty is set for a producer, which may have nothing new, or drop it all.
@@ -35,7 +41,7 @@ const topLines = 30
 
 var extensions = map[string]string{
 	".jsonl": formatJSONLines, ".ndjson": formatJSONLines, ".json": formatJSON,
-	".csv": formatCSV, ".tsv": formatCSV, ".tag": formatTag,
+	".csv": formatCSV, ".tsv": formatCSV, ".tag": formatTag, ".firehose": formatFireHose,
 }
 
 // signatures begin the files that people most often take for text.
@@ -54,15 +60,18 @@ func (j *job) plan() (p *plan, err error) {
 		return p, err
 	}
 	format := j.format()
-	if format == formatCSV {
+	switch format {
+	case formatCSV:
 		return j.planTable()
+	case formatFireHose:
+		return j.planFireHose()
 	}
 	own := j.producer(format)
-	p = &plan{next: j.in.nextLine, decode: (*codec.Decoder).JSON}
+	p = &plan{next: j.in.nextLine, decode: (*codec.Decoder).JSON, blocks: true}
 	if tags := own.tags(); format == formatTag {
 		p.decode = func(d *codec.Decoder, text []byte) (event.Event, error) { return d.Tag(tags, text) }
 	} else if format == formatJSON || j.spansLines() {
-		p.next = (&objectFramer{in: j.in}).next
+		p.next, p.blocks = (&objectFramer{in: j.in}).next, false
 	}
 	p.settings, err = j.settingsFor(own)
 	return p, err
@@ -70,7 +79,7 @@ func (j *job) plan() (p *plan, err error) {
 
 func (j *job) format() string {
 	if j.Format != "" {
-		return strings.ToLower(j.Format)
+		return j.Options.format()
 	}
 	if format := extensions[strings.ToLower(path.Ext(j.name))]; format != "" {
 		return format
@@ -81,6 +90,8 @@ func (j *job) format() string {
 		switch {
 		case opensJSON(line.text):
 			return formatJSONLines
+		case isPacketLine([]byte(line.text)):
+			return formatFireHose
 		case j.looksTagged(line.text, tags):
 			return formatTag
 		case len(j.Columns) > 0 || search.recognises(line):

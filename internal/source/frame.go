@@ -13,6 +13,8 @@ type record struct {
 	// text is good until the next record is cut.
 	text []byte
 	line int
+	// lines is 0 unless the text is a block of so many whole lines, each a record or blank.
+	lines int
 	// element is the record's position in a JSON array, from 1, or 0.
 	element int
 	fault   error

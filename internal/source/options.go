@@ -18,30 +18,35 @@ const (
 	formatJSON      = "json"
 	formatCSV       = "csv"
 	formatTag       = "tag"
+	formatFireHose  = "firehose"
 )
 
 // Options are what the user said about the input. Empty fields fall back on the
 // file's name, its contents and the network's producers.
 type Options struct {
-	// Format is jsonl, json, csv or tag.
+	// Format is jsonl, json, csv, tag or firehose.
 	Format    string
 	EventType string
 	Columns   []string
 	// DateFormat is a Java SimpleDateFormat pattern.
 	DateFormat string
+	// Generators is how many send a FireHose stream; 0 means one.
+	Generators int
 }
+
+func (o Options) format() string { return strings.ToLower(o.Format) }
 
 // Check refuses options that cannot suit the network: a wrong call.
 func (o Options) Check(network *model.Network) error {
 	var errs []error
-	switch strings.ToLower(o.Format) {
+	switch o.format() {
 	case "", formatCSV:
-	case formatJSONLines, formatJSON, formatTag:
+	case formatJSONLines, formatJSON, formatTag, formatFireHose:
 		if len(o.Columns) > 0 {
 			errs = append(errs, fmt.Errorf("columns are for CSV, but the format is %s", o.Format))
 		}
 	default:
-		errs = append(errs, fmt.Errorf("there is no format %q; choose jsonl, json, csv or tag", o.Format))
+		errs = append(errs, fmt.Errorf("there is no format %q; choose jsonl, json, csv, tag or firehose", o.Format))
 	}
 	if o.EventType != "" {
 		_, err := codec.TypeNamed(&network.Types, o.EventType)

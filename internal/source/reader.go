@@ -28,7 +28,8 @@ type Reader struct {
 	closed    chan struct{}
 	closeOnce sync.Once
 
-	tally Tally
+	tally   Tally
+	packets packetCounter
 	// said has the topics of the warnings so far.
 	said     map[string]bool
 	anyTimed bool
@@ -60,6 +61,7 @@ func NewReader(name string, input io.Reader, network *model.Network, options Opt
 		spares:  make(chan *Batch, ahead+2),
 		closed:  make(chan struct{}),
 		tally:   codec.NewTally(),
+		packets: packetCounter{generators: make([]numbering, options.Senders())},
 		said:    map[string]bool{},
 	}
 	go r.feed(j.in)
@@ -87,6 +89,9 @@ func (r *Reader) Next() (*Batch, error) {
 		return nil, r.err
 	}
 	b.decoder.MoveCounts(r.tally)
+	for _, number := range b.packets {
+		r.packets.add(number)
+	}
 	b.Warnings, r.plan.warnings = r.plan.warnings, nil
 	for _, w := range b.decoder.Warnings {
 		if !r.said[w.Topic] {
@@ -94,7 +99,7 @@ func (r *Reader) Next() (*Batch, error) {
 			b.Warnings = append(b.Warnings, w.Text)
 		}
 	}
-	r.anyTimed = r.anyTimed || b.doubtFirstDates(r.plan.isTable)
+	r.anyTimed = r.anyTimed || b.Untimed || b.doubtFirstDates(r.plan.isTable)
 	return b, nil
 }
 
@@ -107,3 +112,6 @@ type Tally = codec.Tally
 
 // Tally covers the batches that Next has returned. Its maps change with each further one.
 func (r *Reader) Tally() Tally { return r.tally }
+
+// Packets covers the same batches.
+func (r *Reader) Packets() Packets { return r.packets.Packets }

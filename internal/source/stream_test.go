@@ -97,10 +97,10 @@ func TestReadingKeepsPaceWithTheCaller(t *testing.T) {
 		}
 		defer r.Close()
 		synctest.Wait()
-		if read, most := input.given.Load(), int64((maxDecoders+2)*batchRecords*len(payA+"\n")+2*readSize); read > most {
+		if read, most := input.given.Load(), int64((maxDecoders+2)*(batchRecords*len(payA+"\n")+blockSize)+2*readSize); read > most {
 			t.Errorf("read %d bytes ahead", read)
 		}
-		if b, _ := r.Next(); len(b.Events) != batchRecords {
+		if b, _ := r.Next(); len(b.Events) < batchRecords || len(b.Events) > batchRecords+blockSize/len(payA) {
 			t.Errorf("a batch has %d events", len(b.Events))
 		}
 	})

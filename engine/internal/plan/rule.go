@@ -33,7 +33,7 @@ func newRule(source *model.Rule) *Rule {
 	context := source.Context
 	r := &Rule{Rule: source, Keys: byName(context.Segmentations), Endless: context.Endless()}
 	r.Spec = window.Spec{Temporals: context.Temporals, Inputs: source.Inputs(), Deferred: source.Deferred}
-	r.Spec.Keyed, r.Spec.Fleeting, r.Spec.Horizon = source.Keyed, source.Kind.Stateless || source.Kind.SelfTimed, source.Horizon()
+	r.Spec.Keyed, r.Spec.Fleeting, r.Spec.Horizon = source.Keyed, source.Fleeting(), source.Horizon()
 	for _, o := range source.Operands {
 		r.Spec.Operands = append(r.Spec.Operands, o.Type)
 	}

@@ -84,7 +84,9 @@ func (r *rule) derive(w *window, p *partition, matches []match) {
 				if r.count.Derived++; r.Suppress > 0 {
 					r.history = append(r.history, this)
 				}
-				r.in.Derived = append(r.in.Derived, (*epn.Event)(e))
+				if !e.Type().Internal {
+					r.in.Derived = append(r.in.Derived, (*epn.Event)(e))
+				}
 				r.in.queue = append(r.in.queue, e)
 			}
 		}

@@ -77,7 +77,7 @@ func (r *rule) closeStay(w *window, discard bool) {
 func (r *rule) settle(w *window) {
 	p, wake := w.partitions[0], agent.Never
 	s, sleeps := r.operator.(sleeper)
-	if r.Kind.Stateless || sleeps && s.idle(p) {
+	if r.Kind.Stateless || sleeps && s.idle(p) || !sleeps && r.Fleeting() && len(p.held) == 0 {
 		r.closeStay(w, true)
 		return
 	}
