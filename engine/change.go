@@ -22,31 +22,16 @@ func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engi
 	if err != nil {
 		return nil, err
 	}
-	next := New(network, options)
-	next.started = e.started
-	next.SetTables(e.Tables())
-	next.intake.takeOver(&e.intake)
-	if u := e.intake.understudy; u != nil {
-		u.follow(next)
+	next := e.successor(network, options)
+	fresh, err := next.inherit(e, func(rule int, unchanged bool) ([]byte, bool) {
+		state, found := caughtUp[versionOf(next.network.Rules[rule])]
+		return state, found && !unchanged
+	})
+	if err == nil && e.remote != nil {
+		err = next.remote.follow(e.remote, caughtUp)
 	}
-	var fresh []*plan.Rule
-	for i, s := range model.Successions(e.network.Rules, next.network.Rules)[:len(next.rules)] {
-		state, found := caughtUp[version{s.Name(), string(s.After.Meaning[:])}]
-		if s.Before != nil {
-			for _, r := range e.rules[s.Before.Index] {
-				next.rules[i][0].counts.add(r.counts, window.Census{})
-			}
-		}
-		if s.Unchanged() {
-			var saved wire.Writer
-			saveRule(e.rules[s.Before.Index], &saved)
-			state, found = saved.Bytes, true
-		}
-		if !found {
-			fresh = append(fresh, next.plan.Rules[i])
-		} else if err := next.loadRule(next.rules[i], &wire.Reader{Bytes: state}); err != nil {
-			return nil, fmt.Errorf("rule %s: %w", s.Name(), err)
-		}
+	if err != nil {
+		return nil, err
 	}
 	if e.started {
 		// The change takes a place of its own among the inputs of its instant.
@@ -57,6 +42,41 @@ func (e *Engine) Change(network *epn.Network, options Options, emit Emit) (*Engi
 		return nil, err
 	}
 	return next, nil
+}
+
+// successor returns an engine that has all of e's but its windows.
+func (e *Engine) successor(network *epn.Network, options Options) *Engine {
+	next := New(network, options)
+	next.started = e.started
+	next.useTables(e.tables)
+	next.intake.takeOver(&e.intake)
+	if u := e.intake.understudy; u != nil {
+		u.follow(next)
+	}
+	return next
+}
+
+// inherit loads each rule with the state that is given for it, or if it is unchanged with the earlier engine's. It returns the other rules.
+func (e *Engine) inherit(earlier *Engine, given func(rule int, unchanged bool) ([]byte, bool)) (fresh []*plan.Rule, err error) {
+	for i, s := range model.Successions(earlier.network.Rules, e.network.Rules)[:len(e.rules)] {
+		state, found := given(i, s.Unchanged())
+		if s.Before != nil {
+			for _, r := range earlier.rules[s.Before.Index] {
+				e.rules[i][0].counts.add(r.counts, window.Census{})
+			}
+		}
+		if s.Unchanged() && !found {
+			var saved wire.Writer
+			saveRule(earlier.rules[s.Before.Index], &saved)
+			state, found = saved.Bytes, true
+		}
+		if !found {
+			fresh = append(fresh, e.plan.Rules[i])
+		} else if err := e.loadRule(e.rules[i], &wire.Reader{Bytes: state}); err != nil {
+			return nil, fmt.Errorf("rule %s: %w", s.Name(), err)
+		}
+	}
+	return fresh, nil
 }
 
 func (in *intake) takeOver(earlier *intake) {

@@ -19,8 +19,13 @@ func (e *Engine) NextDue() (t time.Time, ok bool) {
 }
 
 // LastDeadline returns the latest time at which a pending timer closes something.
-func (e *Engine) LastDeadline() (t time.Time, ok bool) {
+func (e *Engine) LastDeadline() (t time.Time, ok bool) { return timeOf(e.lastDeadline()) }
+
+func (e *Engine) lastDeadline() int64 {
 	last := beforeAll
+	if e.remote != nil {
+		_, _, last = e.remote.survey(0)
+	}
 	for _, l := range e.lanes {
 		for _, r := range l.tracked {
 			if due, pending := r.tracker.LastDeadline(); pending {
@@ -28,7 +33,7 @@ func (e *Engine) LastDeadline() (t time.Time, ok bool) {
 			}
 		}
 	}
-	return timeOf(last)
+	return last
 }
 
 // nextDue returns a time no later than that of the next timer.
@@ -44,6 +49,9 @@ func (e *Engine) nextDue() int64 {
 // repeat if the clock runs to t with no event, and the name of its rule.
 func (e *Engine) Repeats(t time.Time) (times int64, rule string) {
 	to := millis(t)
+	if e.remote != nil {
+		times, rule, _ = e.remote.survey(to)
+	}
 	for _, l := range e.lanes {
 		for _, r := range l.tracked {
 			repeats, panes := r.tracker.Repeats(to)

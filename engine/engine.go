@@ -16,6 +16,7 @@ import (
 
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/model"
@@ -40,6 +41,7 @@ type Engine struct {
 	intake intake
 	inputs []*step
 	levels []*level
+	units  int
 	lanes  []*lane
 	// rules has each rule's copies, one for each lane of its unit.
 	rules [][]*rule
@@ -49,6 +51,9 @@ type Engine struct {
 	faults      faultLog
 	tracer      *tracer
 	pace        pace
+	// In a cluster, the engine that orders the events has a remote, and each that holds windows a share.
+	remote *remote
+	share  backstage.Share
 
 	started bool
 	// stopped is the error that ended the engine's work.
@@ -74,13 +79,17 @@ func newEngine(checked *model.Network, planned *plan.Plan, options Options) *Eng
 		echo:      newEcho(checked, options),
 		stopwatch: options.Stopwatch,
 		tracer:    newTracer(options),
+		share:     options.Backstage.Share,
 	}
+	e.remote = newRemote(e, options.Backstage)
 	e.intake = newIntake(checked, e.limits.HeldEvents)
 	e.intake.arrived = options.Position
 	for _, units := range e.plan.Levels {
 		e.levels = append(e.levels, newLevel(e, units, shards))
 	}
-	e.SetTables(nil)
+	if e.useTables(nil); e.remote != nil {
+		e.remote.introduce(orderOpen)
+	}
 	return e
 }
 

@@ -13,6 +13,9 @@ import (
 )
 
 func (e insider) Holdings(of *model.Rule, key trace.Key, limit int) (held []trace.Holding, more int) {
+	if e.remote != nil {
+		return e.remote.holdings(of, key, limit)
+	}
 	return inspector(e.rules[of.Index]).Holdings(key, e.intake.watermark, limit)
 }
 
@@ -58,10 +61,14 @@ func (copies inspector) Holdings(key trace.Key, now int64, limit int) (held []tr
 			}
 		}
 	}
+	sortHoldings(held)
+	return held, more - len(held)
+}
+
+func sortHoldings(held []trace.Holding) {
 	slices.SortStableFunc(held, func(a, b trace.Holding) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), slices.CompareFunc(a.Key, b.Key, func(p, q trace.Part) int { return strings.Compare(p.Text, q.Text) }))
 	})
-	return held, more - len(held)
 }
 
 func (r *rule) holding(w trace.Window, p *window.Partition) trace.Holding {

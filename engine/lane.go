@@ -17,6 +17,9 @@ type lane struct {
 	engine *Engine
 	unit   *unit
 	shard  int
+	// elsewhere is set if another process does the lane's work. The lane may then be its mirror.
+	elsewhere bool
+	mirror    *mirror
 
 	// rules follows the unit's order; tracked leaves out those that have no windows.
 	rules, tracked []*rule
@@ -189,6 +192,17 @@ func (l *lane) selectKey(g *group, d *delivery) error {
 		g.store.Select(key, key.Hash())
 	}
 	return err
+}
+
+// keys counts those for which anything is open.
+func (l *lane) keys() (n int) {
+	if l.mirror != nil {
+		return l.mirror.keys
+	}
+	for _, g := range l.groups {
+		n += g.store.Keys()
+	}
+	return n
 }
 
 // parts counts the things that take memory.

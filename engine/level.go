@@ -31,7 +31,7 @@ func (v *level) run(stream []*step, until int64, workers int) ([]*step, error) {
 	if err := inParallel(workers, v.lanes, func(l *lane) { l.route(stream) }); err != nil {
 		return nil, err
 	}
-	if err := inParallel(workers, v.lanes, func(l *lane) { l.run(until) }); err != nil {
+	if err := v.runLanes(until, workers); err != nil {
 		return nil, err
 	}
 	for _, u := range v.units {
@@ -43,4 +43,11 @@ func (v *level) run(stream []*step, until int64, workers int) ([]*step, error) {
 		v.derived = append(v.derived, l.derived)
 	}
 	return merge(v.derived...), nil
+}
+
+func (v *level) runLanes(until int64, workers int) error {
+	if remote := v.lanes[0].engine.remote; remote != nil {
+		return remote.run(v.lanes, until, workers)
+	}
+	return inParallel(workers, v.lanes, func(l *lane) { l.run(until) })
 }

@@ -65,6 +65,9 @@ func (e *Engine) start(startup *step, rules []*plan.Rule) {
 			r.start()
 		}
 	}
+	if e.remote != nil {
+		e.remote.start(startup, rules)
+	}
 }
 
 // cut returns how many inputs the next round takes, and the time at which it ends.
@@ -118,6 +121,11 @@ func (e *Engine) checkWindows(most int) error {
 	parts := 0
 	for _, l := range e.lanes {
 		parts += l.parts()
+	}
+	if r := e.remote; r != nil {
+		if parts = r.fullest(); r.err != nil {
+			return r.err
+		}
 	}
 	if parts > most {
 		return fmt.Errorf("more than %d windows and partitions are open, most of them in rule %s", e.limits.Windows, e.largestRule())

@@ -19,18 +19,25 @@ func newUnit(e *Engine, planned *plan.Unit, shards int) *unit {
 	u := &unit{Unit: planned}
 	if u.Spread == plan.OneShard {
 		shards = 1
+	} else if u.Spread == plan.ByKey && e.remote != nil {
+		shards = e.remote.partitions.Count()
 	}
 	if u.Spread == plan.ByKey || len(u.Groups) == 1 {
 		u.keyer = u.Groups[0].Keyer
 	}
 	for shard := range shards {
-		u.lanes = append(u.lanes, newLane(e, u, shard, shards))
+		l := newLane(e, u, shard, shards)
+		l.joinCluster(e.units)
+		u.lanes = append(u.lanes, l)
 	}
+	e.units++
 	return u
 }
 
-// shardOf scales the upper half of a hash to the number of lanes.
-func (u *unit) shardOf(hash uint64) int { return int(hash >> 32 * uint64(len(u.lanes)) >> 32) }
+func (u *unit) shardOf(hash uint64) int { return shardAmong(hash, len(u.lanes)) }
+
+// shardAmong scales the upper half of a hash. Stored parts of snapshots depend on it.
+func shardAmong(hash uint64, shards int) int { return int(hash >> 32 * uint64(shards) >> 32) }
 
 // delivery is an event on its way to a lane. If keyed is not set, the lane works out the key.
 type delivery struct {

@@ -40,6 +40,8 @@ type rule struct {
 	startup int64
 	counts  RuleStats
 	heard   complaints
+	// reported is what a worker last said that it holds, if the lane is a mirror.
+	reported window.Census
 
 	// name is a hash of the network's name and the rule's.
 	name        id

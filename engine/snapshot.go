@@ -35,6 +35,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Snapshot returns the engine's state. The bytes do not depend on the number of
 // shards. It returns nil if an error has stopped the engine, whose state is then incomplete.
 func (e *Engine) Snapshot() []byte {
+	if e.stopped == nil && e.remote != nil {
+		e.stopped = e.remote.prepareSave()
+	}
 	if e.stopped != nil {
 		return nil
 	}
@@ -42,11 +45,7 @@ func (e *Engine) Snapshot() []byte {
 		t.snapshotting = true
 		defer func() { t.snapshotting = false }()
 	}
-	w := &wire.Writer{Bytes: []byte(snapshotMagic)}
-	w.Uint(snapshotFormat)
-	w.Bool(e.started)
-	e.intake.save(w)
-	w.Count(len(e.rules))
+	w := e.beginSnapshot()
 	var section wire.Writer
 	for _, copies := range e.rules {
 		section.Bytes = section.Bytes[:0]
@@ -56,7 +55,20 @@ func (e *Engine) Snapshot() []byte {
 		w.Block(section.Bytes)
 	}
 	e.tables.Save(w)
-	return binary.LittleEndian.AppendUint32(w.Bytes, crc32.Checksum(w.Bytes, castagnoli))
+	return seal(w.Bytes)
+}
+
+func (e *Engine) beginSnapshot() *wire.Writer {
+	w := &wire.Writer{Bytes: []byte(snapshotMagic)}
+	w.Uint(snapshotFormat)
+	w.Bool(e.started)
+	e.intake.save(w)
+	w.Count(len(e.rules))
+	return w
+}
+
+func seal(snapshot []byte) []byte {
+	return binary.LittleEndian.AppendUint32(snapshot, crc32.Checksum(snapshot, castagnoli))
 }
 
 func (in *intake) save(w *wire.Writer) {
@@ -86,6 +98,15 @@ func saveRule(copies []*rule, w *wire.Writer) {
 	for _, r := range copies[1:] {
 		open = append(open, r.tracker.Save()...)
 	}
+	if saveOpen(open, w); copies[0].Suppress > 0 {
+		if copies[0].observed() {
+			copies[0].hushed.expire(copies[0].lane.engine.intake.watermark)
+		}
+		saveSuppressions(copies, w)
+	}
+}
+
+func saveOpen(open []window.Saved, w *wire.Writer) {
 	size := 0
 	for i := range open {
 		size += len(open[i].Key.Text) + len(open[i].Body) + usualOpening
@@ -97,12 +118,6 @@ func saveRule(copies []*rule, w *wire.Writer) {
 		saved.Key.Save(w)
 		saved.Opening.Save(w)
 		w.Bytes = append(w.Bytes, saved.Body...)
-	}
-	if copies[0].Suppress > 0 {
-		if copies[0].observed() {
-			copies[0].hushed.expire(copies[0].lane.engine.intake.watermark)
-		}
-		saveSuppressions(copies, w)
 	}
 }
 
@@ -125,8 +140,13 @@ func Restore(network *epn.Network, snapshot []byte, options Options) (*Engine, e
 	if err != nil {
 		return nil, err
 	}
-	if e.SetTables((*epn.Tables)(tables)); !r.Require(len(r.Bytes) == 0) {
+	if e.useTables(tables); !r.Require(len(r.Bytes) == 0) {
 		return nil, r.Err
+	}
+	if e.remote != nil {
+		if err := e.remote.resume(); err != nil {
+			return nil, err
+		}
 	}
 	return e, nil
 }

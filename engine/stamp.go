@@ -90,16 +90,22 @@ func (u *unit) settleStamps() {
 		first.ranks = append(first.ranks, ranks.next(earliest))
 	}
 	for _, l := range u.lanes {
-		s := &l.stamps
-		if len(s.openers) == 0 {
-			continue
+		if len(l.stamps.openers) > 0 {
+			l.settleStamps()
 		}
-		for _, stamp := range s.unsettled {
-			s.settle(stamp)
-		}
-		for timer := range l.firings.All() {
-			s.settle(&timer.firing.Stamp)
-		}
-		s.openers, s.unsettled, s.ranks = s.openers[:0], s.unsettled[:0], s.ranks[:0]
 	}
+}
+
+func (l *lane) settleStamps() {
+	s := &l.stamps
+	for _, stamp := range s.unsettled {
+		s.settle(stamp)
+	}
+	for timer := range l.firings.All() {
+		s.settle(&timer.firing.Stamp)
+	}
+	if l.mirror != nil {
+		l.passRanks()
+	}
+	s.openers, s.unsettled, s.ranks = s.openers[:0], s.unsettled[:0], s.ranks[:0]
 }

@@ -38,9 +38,7 @@ type RuleStats struct {
 func (e *Engine) Stats() Stats {
 	stats := Stats{Events: e.intake.events, Late: e.intake.late, Held: len(e.intake.held)}
 	for _, l := range e.lanes {
-		for _, g := range l.groups {
-			stats.Keys += g.store.Keys()
-		}
+		stats.Keys += l.keys()
 	}
 	for _, copies := range e.rules {
 		total := RuleStats{Name: copies[0].Name}
@@ -55,23 +53,23 @@ func (e *Engine) Stats() Stats {
 	return stats
 }
 
+func (s *RuleStats) tallies() [8]*int64 {
+	return [...]*int64{&s.Events, &s.Matches, &s.Derived, &s.Failures, &s.NoKey, &s.OverLimit, &s.Suppressed, &s.Evicted}
+}
+
 func (s *RuleStats) add(counts RuleStats, census window.Census) {
-	s.Events += counts.Events
-	s.Matches += counts.Matches
-	s.Derived += counts.Derived
-	s.Failures += counts.Failures
-	s.NoKey += counts.NoKey
-	s.OverLimit += counts.OverLimit
-	s.Suppressed += counts.Suppressed
-	s.Evicted += counts.Evicted
+	totals := s.tallies()
+	for i, count := range counts.tallies() {
+		*totals[i] += *count
+	}
 	s.Time += counts.Time
 	s.Windows += census.Windows
 	s.Timers += census.Timers
 }
 
 func (r *rule) census() window.Census {
-	if r.Windowless {
-		return window.Census{}
+	if r.Windowless || r.lane.elsewhere {
+		return r.reported
 	}
 	return r.tracker.Census()
 }

@@ -68,6 +68,10 @@ func saveSuppressions(copies []*rule, w *wire.Writer) {
 	for _, r := range copies {
 		all = append(all, r.hushed.queue...)
 	}
+	copies[0].saveHushes(all, w)
+}
+
+func (r *rule) saveHushes(all []hush, w *wire.Writer) {
 	byKey := func(a, b window.Key) int { return cmp.Or(cmp.Compare(a.Mask, b.Mask), strings.Compare(a.Text, b.Text)) }
 	slices.SortFunc(all, func(a, b hush) int {
 		return cmp.Or(cmp.Compare(a.until, b.until), a.derivation-b.derivation, byKey(a.key, b.key), byKey(a.inner, b.inner))
@@ -76,7 +80,7 @@ func saveSuppressions(copies []*rule, w *wire.Writer) {
 	for _, h := range all {
 		w.Int(h.until)
 		w.Count(h.derivation)
-		if h.key.Save(w); copies[0].Spec.Inner != nil {
+		if h.key.Save(w); r.Spec.Inner != nil {
 			h.inner.Save(w)
 		}
 	}
@@ -86,14 +90,20 @@ func loadSuppressions(copies []*rule, from *wire.Reader) {
 	first := copies[0]
 	last := first.env.Now + 1
 	for n := from.Count(); n > 0; n-- {
-		h := hush{until: from.Int(), incident: incident{derivation: from.Below(len(first.Derivations)), key: first.group.keyer.Load(from)}}
-		if first.Spec.Inner != nil {
-			h.inner = first.Spec.Inner.Load(from)
-		}
+		h := first.loadHush(from)
 		if !from.Require(last <= h.until && h.until <= first.env.Now+first.Suppress) {
 			return
 		}
-		last = h.until
-		copies[first.lane.unit.shardOf(h.key.Hash())].hushed.add(h)
+		if last = h.until; first.lane.owns(h.key) {
+			copies[first.lane.unit.shardOf(h.key.Hash())].hushed.add(h)
+		}
 	}
+}
+
+func (r *rule) loadHush(from *wire.Reader) hush {
+	h := hush{until: from.Int(), incident: incident{derivation: from.Below(len(r.Derivations)), key: r.group.keyer.Load(from)}}
+	if r.Spec.Inner != nil {
+		h.inner = r.Spec.Inner.Load(from)
+	}
+	return h
 }

@@ -85,13 +85,13 @@ type watch struct {
 
 func (r *rule) observed() bool { return r.watch != nil && r.watch.Observer != nil }
 
-// leftOut reports whether a traced engine does not run the rule at all.
-func (r *rule) leftOut() bool { return r.watch != nil && r.watch.share.None }
+// leftOut reports whether the engine does not run the rule at all, being traced or part of a cluster.
+func (r *rule) leftOut() bool { return r.lane.elsewhere || r.watch != nil && r.watch.share.None }
 
 // shares reports whether the engine runs the rule for a key.
 func (r *rule) shares(key window.Key) bool {
 	if r.watch == nil || len(r.watch.share.Only) == 0 {
-		return true
+		return r.lane.owns(key)
 	}
 	for position, entry := range key.Entries() {
 		if slices.Contains(r.watch.share.Only, trace.Part{Name: r.Keys[position].Name, Text: entry}) {

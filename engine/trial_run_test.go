@@ -21,6 +21,8 @@ type way struct {
 	Restores bool
 	// Changes does so by Change, to the same network.
 	Changes bool
+	// Partitions, unless it is 0, is how many workers hold the windows.
+	Partitions int
 }
 
 func (tr *trial) plainWay() way {
@@ -60,6 +62,8 @@ type runner struct {
 	*trial
 	outcome
 	engine *engine.Engine
+	// cluster is nil unless the way has partitions.
+	cluster *cluster
 	// earlier has the counts of the engines before this one.
 	earlier engine.Stats
 	// portions are read only at the end, since they are the receiver's to keep.
@@ -69,6 +73,9 @@ type runner struct {
 
 func (tr *trial) run(w way) *outcome {
 	r := &runner{trial: tr, outcome: outcome{way: w}}
+	if w.Partitions > 0 {
+		r.cluster = newCluster(tr.t, tr.roll, w.Partitions, tr.limits)
+	}
 	r.engine = engine.New(tr.network, r.options(w.Shards))
 	for next := 0; next < len(tr.marks); {
 		if w.Advances && tr.roll.oneIn(2) {
@@ -88,7 +95,7 @@ func (tr *trial) run(w way) *outcome {
 }
 
 func (r *runner) options(shards int) engine.Options {
-	return engine.Options{Shards: shards, Limits: r.limits, OnFault: func(f engine.Fault) { r.faults = append(r.faults, f) }}
+	return r.cluster.with(r.source, engine.Options{Shards: shards, Limits: r.limits, OnFault: func(f engine.Fault) { r.faults = append(r.faults, f) }})
 }
 
 func (r *runner) emit(derived []*epn.Event) error {
@@ -104,14 +111,19 @@ func (r *runner) advanceBefore(step int) {
 }
 
 func (r *runner) restore() {
-	snapshot := r.engine.Snapshot()
+	lent, snapshot := r.cluster.snapshot(r.engine)
 	r.earlier = r.stats()
-	lent := bytes.Clone(snapshot)
+	if c := r.cluster; c != nil && r.roll.oneIn(2) {
+		c.load(c.parts)
+	} else if lent = bytes.Clone(snapshot); c != nil {
+		r.cluster = newCluster(r.t, r.roll, pick(r.roll, 1, 2, 4), r.limits)
+		r.cluster.load(slices.Repeat([][]byte{snapshot}, r.cluster.Count()))
+	}
 	restored, err := engine.Restore(r.network, lent, r.options(pick(r.roll, 1, 2, 3, 4)))
 	must(r.t, err)
 	clear(lent)
-	if !bytes.Equal(restored.Snapshot(), snapshot) {
-		r.t.Fatalf("%+v: a restored engine's snapshot is\n%q, from\n%q", r.way, restored.Snapshot(), snapshot)
+	if _, again := r.cluster.snapshot(restored); !bytes.Equal(again, snapshot) {
+		r.t.Fatalf("%+v: a restored engine's snapshot is\n%q, from\n%q", r.way, again, snapshot)
 	}
 	r.engine = restored
 }
@@ -176,11 +188,15 @@ func lend(events []*epn.Event) (copies []*epn.Event, reclaim func()) {
 
 func (r *runner) stop(step int) {
 	p := position{step: step, derived: r.count, stats: r.stats()}
+	// Asking sends the orders that wait, which would hide their loss.
+	if r.cluster != nil && step < len(r.marks)-1 && !r.roll.oneIn(4) {
+		return
+	}
 	if deadline, ok := r.engine.LastDeadline(); ok {
 		p.deadline = deadline
 	}
 	if !r.long || r.steps[step].event == "" || step == len(r.marks)-1 {
-		p.snapshot = r.engine.Snapshot()
+		_, p.snapshot = r.cluster.snapshot(r.engine)
 	}
 	r.stops = append(r.stops, p)
 }

@@ -53,6 +53,8 @@ func (u *understudy) checkRoom() error {
 // version names a rule with one meaning.
 type version struct{ name, meaning string }
 
+func versionOf(r *model.Rule) version { return version{r.Name, string(r.Meaning[:])} }
+
 // readStates returns each rule's section, if the states were saved just where e stands.
 func (e *Engine) readStates(states warm.States) (map[version][]byte, error) {
 	if len(states) == 0 {

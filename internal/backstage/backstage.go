@@ -21,6 +21,11 @@ type Options struct {
 	Trace trace.Tracer
 	// States makes a Change warm: the rules that an Understudy has caught up to this very point go on from them.
 	States warm.States
+	// Partitions, if set, hold the engine's windows. They need the network's Source, and the engine takes no Trace or Understudy.
+	Partitions Partitions
+	Source     []byte
+	// Share is set in a Worker's engine.
+	Share Share
 }
 
 // Engine is an engine's other side.
@@ -36,6 +41,8 @@ type Engine interface {
 	SkipTo(p trace.Progress, emit func([]*epn.Event) error) error
 	// Understudy starts some rules of a later version beside the engine.
 	Understudy(part warm.Part) warm.Understudy
+	// Join makes a whole snapshot, for this engine's network, of that of an engine with Partitions and their parts.
+	Join(home []byte, parts [][]byte) ([]byte, error)
 }
 
 // Origin says where a derived event came from.
