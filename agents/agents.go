@@ -9,15 +9,17 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/portent-cep/portent/agents/correlation"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
 
-// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate, Trend and Pattern.
+// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate, Trend, Pattern and Correlation.
 func Builtin() epn.Kinds {
-	return epn.Kinds(agent.NewTable(basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind, patternKind))
+	kinds := []*agent.Kind{basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind, patternKind}
+	return epn.Kinds(agent.NewTable(append(kinds, agent.Table(correlation.Kinds(nil)).Kinds()...)...))
 }
 
 // each yields the operands in a set, in order.

@@ -12,7 +12,7 @@ import (
 // out if the answer is empty. So is whatever is absent or has its default: a field
 // that a later release adds leaves the text as it was.
 func (n *Node) Describe(meaning func(expression *Node) string) string {
-	if n.field == nil || n.field.Form == Unused {
+	if n.field == nil || n.field.Form == Unused || n.field.Tuning {
 		return ""
 	}
 	var parts []string

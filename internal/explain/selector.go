@@ -82,6 +82,8 @@ type focus struct {
 	key trace.Key
 	// where picks events by attributes, or with no Name by any attribute.
 	where []Term
+	// series is set if where names series that the rule pairs. An event is then picked by any one term.
+	series bool
 }
 
 // ParseSelector reads the values of --key: VALUE, NAME=VALUE, or the parts of a key with commas between.
@@ -159,6 +161,7 @@ func (s Selector) focus(r *model.Rule) (f focus, err error) {
 	for i, value := range unnamed {
 		f.key = append(f.key, trace.Part{Name: parts[i].Name, Text: keyText(parts[i], r, value)})
 	}
+	f.series = areSeries(f.where, r)
 	return f, nil
 }
 
@@ -192,7 +195,7 @@ func (f *focus) picks(e *event.Event) bool {
 	has := func(slot int, value string) bool {
 		return e.Get(slot).String() == canonical(value, t.Attributes[slot].Kind)
 	}
-	return !slices.ContainsFunc(f.where, func(term Term) bool {
+	misses := func(term Term) bool {
 		if term.Name != "" {
 			slot, known := t.Slot(term.Name)
 			return known && !has(slot, term.Value)
@@ -203,7 +206,11 @@ func (f *focus) picks(e *event.Event) bool {
 			}
 		}
 		return true
-	})
+	}
+	if f.series {
+		return slices.ContainsFunc(f.where, func(term Term) bool { return !misses(term) })
+	}
+	return !slices.ContainsFunc(f.where, misses)
 }
 
 // mayOwn reports whether an event without a whole key has no part that rules the focus out.

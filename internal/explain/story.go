@@ -132,7 +132,11 @@ func (s *story) finish(f focus) *Story {
 	v := p.options.newVoice(s.Rule, nil, p.options.secretsOf(p.options.Network))
 	told := &Story{Subject: v.subject(f.key), Events: s.events, Fired: s.fired, Holdings: Holdings{Open: []Open{}}, Caveats: p.options.caveats()}
 	for _, term := range f.where {
-		told.Key = append(told.Key, v.term(term))
+		part := v.term(term)
+		if f.series && term.Name == "" {
+			part.Name = "series"
+		}
+		told.Key = append(told.Key, part)
 	}
 	if s.From != Earliest {
 		told.From = new(Time(s.From))

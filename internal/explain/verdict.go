@@ -33,8 +33,9 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 		say("%s fired %s%s, first at %s and last at %s.", name, times(s.fired), forKey, v.showMoment(s.firstFired), v.showTime(s.lastFired, s.firstFired))
 	}
 	var fates []string
+	matching := s.Rule.Kind.Has("steps")
 	for _, fate := range fateWords {
-		if fate.kind == progress && s.Rule.Kind.SelfTimed {
+		if fate.kind == progress && matching {
 			fate.words = "reached the pattern"
 		}
 		if n := s.fates[fate.kind]; n == s.events && n > 0 {
@@ -64,9 +65,9 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 		}
 	}
 	switch {
-	case s.Rule.Kind.SelfTimed && windows > 0:
+	case matching && windows > 0:
 		say("Matching is still under way.")
-	case s.Rule.Kind.SelfTimed && s.events > 0:
+	case matching && s.events > 0:
 		say("No match is under way.")
 	case windows == 1:
 		say("1 window is still open.")

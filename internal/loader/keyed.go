@@ -49,6 +49,8 @@ func (r *ruleReader) refuseStrays() {
 	for _, name := range []string{"context", "window", "expireAfter", "maxKeys"} {
 		switch stray := r.node.Unread(name); {
 		case stray == nil:
+		case r.Kind.SelfTimed && r.Kind.Has("parameters"):
+			stray.KeyErrorf(`%s rules have no %q; they keep time by their "parameters"`, r.Kind.Name, name)
 		case r.Kind.SelfTimed:
 			stray.KeyErrorf(`%s rules have no %q; split the events by a "key", and bound a match by "within"`, r.Kind.Name, name)
 		default:
@@ -109,6 +111,8 @@ func (r *ruleReader) warnOfEarlyExpiry() {
 	k, at := r.Keyed, r.node.Get("expireAfter")
 	switch length := k.Shortest(); {
 	case k.Idle == 0:
+	case k.Idle < r.Horizon() && !r.Kind.Has("within"):
+		at.Warnf("this is shorter than the window, so a quiet key is forgotten before its last windows are reported")
 	case k.Idle < r.Horizon():
 		at.Warnf(`this is shorter than "within", so a quiet key loses its partial matches, with neither a match nor a timeout`)
 	case k.Idle < length && length != model.OrNever(0) && r.Deferred:

@@ -28,8 +28,8 @@ type Recipe struct {
 	Measure Measure
 	Returns Returns
 	// Grid divides Window into from 4 to MaxLength bars, unless the measure is HayashiYoshida.
-	Window, Grid     int64
-	Bins, MinSamples int
+	Window, Grid int64
+	Bins         int
 }
 
 // Tick is a price that its kind of return Takes.
@@ -88,7 +88,7 @@ func (b *Builder) Begin(recipe Recipe, end int64) {
 func (b *Builder) Add(ticks []Tick) Verdict {
 	w, verdict := &b.window, TooShort
 	switch {
-	case len(ticks) < max(2, b.recipe.MinSamples):
+	case len(ticks) < 2:
 	case w.Measure == HayashiYoshida && w.Samples()+len(ticks) > MaxSamples, w.Samples()+w.Length > MaxSamples:
 		verdict = NoRoom
 	case w.Measure == HayashiYoshida:

@@ -75,3 +75,14 @@ func normalise(covariance float64, x, y []float64) float64 {
 }
 
 func clamp(value float64) float64 { return max(-1, min(1, value)) }
+
+// Against returns one series' value with every other, as rows have them. A directed measure leads from that series.
+func (w *Window) Against(series int) []float64 {
+	j, values := newJudge(w, newEntropyScale(w)), make([]float64, w.Series)
+	for other := range values {
+		if other != series {
+			values[other] = j.value(series, other)
+		}
+	}
+	return values
+}
