@@ -25,6 +25,7 @@ type Settings struct {
 type Dialer struct {
 	settings Settings
 	tls      *tls.Config
+	name     string
 }
 
 // NewDialer checks the settings and reads their files, but does not connect.
@@ -37,7 +38,7 @@ func NewDialer(settings Settings) (*Dialer, error) {
 		}
 	}
 	secure, err := settings.tlsConfig()
-	return &Dialer{settings, secure}, errors.Join(err, settings.checkSASL())
+	return &Dialer{settings: settings, tls: secure, name: "portent"}, errors.Join(err, settings.checkSASL())
 }
 
 // MaxRecord is the most that a producer sends in one record's key, value and headers. Brokers take 1 MiB by default.
@@ -45,7 +46,7 @@ const MaxRecord = 1_000_000
 
 func (d *Dialer) config(ctx context.Context) *sarama.Config {
 	c := sarama.NewConfig()
-	c.ClientID, c.Version = "portent", Version
+	c.ClientID, c.Version = d.name, Version
 	c.Net.ReadTimeout, c.Net.WriteTimeout = 15*time.Second, 15*time.Second
 	c.Net.Proxy.Enable, c.Net.Proxy.Dialer = true, contextDialer{ctx}
 	c.Net.TLS.Enable, c.Net.TLS.Config = d.tls != nil, d.tls
