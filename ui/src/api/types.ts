@@ -12,12 +12,13 @@ export interface ServerFacts {
   version: string;
   needsToken: boolean;
   simulation?: string;
+  cluster?: string;
 }
 
 export interface Summary {
   name: string;
   version: number;
-  state: "running" | "stopped" | "failed";
+  state: "running" | "stopped" | "failed" | "moving";
   failure?: string;
   clock: "event" | "arrival";
   time?: string;

@@ -8,7 +8,7 @@ import { ErrorBoundary, Failure, Loaded, Loading, NotFound, Toasts } from "../de
 import { networkPath, pathOf, useSegments } from "../lib/location";
 import { recall, remember, useStore } from "../lib/store";
 import { Networks } from "./Networks";
-import { screens, Studio } from "./screens";
+import { Cluster, screens, Studio } from "./screens";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 import { StaleBanner, TopBar } from "./TopBar";
@@ -56,6 +56,7 @@ function Frame() {
       );
     if (first === undefined) return <Redirect replace href={usual && all.length === 1 ? networkPath(usual.name) : "/networks"} />;
     if (first === "networks" && rest.length === 0) return <Networks networks={all} />;
+    if (first === "cluster" && rest.length === 0) return <Cluster />;
     if (first === "studio") return <Studio rest={rest} />;
     if (first === "desk") return <Redirect replace href={usual ? networkPath(usual.name, "desk", ...rest) : "/networks"} />;
     if (first === "networks" && !opened) return <NotFound title={`There is no network “${rest[0]}”`}>It may have been deleted.</NotFound>;

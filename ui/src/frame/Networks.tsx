@@ -1,4 +1,4 @@
-import { Boxes, CircleAlert, CircleStop, Play, Plus } from "lucide-react";
+import { ArrowLeftRight, Boxes, CircleAlert, CircleStop, Play, Plus } from "lucide-react";
 import { Link } from "wouter";
 import type { Summary } from "../api/types";
 import { Sparkline } from "../charts/Sparkline";
@@ -12,6 +12,7 @@ const states = {
   running: { tone: "good", icon: Play, label: "Running" },
   stopped: { tone: "warn", icon: CircleStop, label: "Stopped" },
   failed: { tone: "bad", icon: CircleAlert, label: "Failed" },
+  moving: { tone: "warn", icon: ArrowLeftRight, label: "Moving" },
 } as const;
 
 export function StateBadge({ network }: { network: Summary }) {

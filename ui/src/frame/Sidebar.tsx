@@ -1,4 +1,4 @@
-import { Boxes, Eye, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { Boxes, Eye, LogOut, Monitor, Moon, Server, Sun } from "lucide-react";
 import { Link } from "wouter";
 import { useServer } from "../api/networks";
 import { signOut, useUser } from "../api/session";
@@ -35,7 +35,7 @@ export function Sidebar({
   screen?: Screen;
   section?: string;
 }) {
-  const version = useServer().data?.version;
+  const { version, cluster } = useServer().data ?? {};
   const hasDesk = useHasDesk(network?.name);
   const offered = screens.filter(({ path }) => path !== "desk" || hasDesk);
   return (
@@ -50,6 +50,12 @@ export function Sidebar({
           Networks
           <span className="push faint small number">{networks.length}</span>
         </Link>
+        {cluster && (
+          <Link href="/cluster" aria-current={section === "cluster" ? "page" : undefined}>
+            <Server aria-hidden />
+            Cluster
+          </Link>
+        )}
         {network && (
           <>
             <Select aria-label="Network" value={network.name} onChange={(event) => navigate(screenPath(event.target.value, screen))}>

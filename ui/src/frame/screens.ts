@@ -12,6 +12,7 @@ export interface Screen {
 }
 
 export const Studio = lazy(() => import("../studio"));
+export const Cluster = lazy(() => import("../cluster"));
 
 export const screens: Screen[] = [
   { path: "", label: "Overview", group: "Watch", icon: Workflow, View: lazy(() => import("../overview")) },

@@ -16,7 +16,13 @@ export function StartStop() {
   });
   if (state !== "running") {
     return (
-      <Button variant="primary" icon={Play} needs="operate" busy={command.isPending} onClick={() => command.mutate("start")}>
+      <Button
+        variant="primary"
+        icon={Play}
+        needs="operate"
+        busy={command.isPending || state === "moving"}
+        onClick={() => command.mutate("start")}
+      >
         Start
       </Button>
     );
