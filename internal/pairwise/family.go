@@ -87,7 +87,7 @@ func (f *Family) Choose(implementation string, w *Window) (Member, error) {
 	return local, fmt.Errorf("no %s is at hand", implementation)
 }
 
-func (f *Family) fastest() Member { return NewPortable(f.Workers) }
+func (f *Family) fastest() Member { return Locals(f.Workers)[0] }
 
 func (f *Family) attempt(member Member, job *Job) ([]Pair, error) {
 	began, s := f.now(), newSieve(job.Window, job.Want)

@@ -1,0 +1,28 @@
+package pairwise
+
+import "golang.org/x/sys/cpu"
+
+var (
+	avx512Kernels = &kernels{
+		name: SIMD, instructions: "AVX-512",
+		double: products[float64]{overlap64AVX512, dense64AVX512},
+		single: &products[float32]{overlap32AVX512, dense32AVX512},
+		counts: &countKernels{32, matchAVX512, tallyAVX512},
+	}
+	avx2Kernels = &kernels{
+		name: SIMD, instructions: "AVX2",
+		double: products[float64]{overlap64AVX2, dense64AVX2},
+		single: &products[float32]{overlap32AVX2, dense32AVX2},
+		counts: &countKernels{16, matchAVX2, tallyAVX2},
+	}
+)
+
+func vectorKernels() (usable []*kernels) {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW {
+		usable = append(usable, avx512Kernels)
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		usable = append(usable, avx2Kernels)
+	}
+	return usable
+}
