@@ -103,6 +103,7 @@ func (t *tracker) finishClosed() {
 			t.tenant.Drop(list[i].state)
 		}
 		t.partitionCount -= len(list)
+		t.partitions -= len(list)
 		t.free(c.span)
 	}
 	t.closed = t.closed[:0]

@@ -64,4 +64,5 @@ func (t *tracker) addPartition(p *partitions, key window.Key) {
 	p.byKey[key] = len(p.list)
 	p.list = append(p.list, partition{key: key})
 	t.partitionCount++
+	t.partitions++
 }

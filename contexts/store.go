@@ -17,11 +17,34 @@ import (
 	"github.com/portent-cep/portent/internal/window"
 )
 
+// Memory holds what is open in all the stores of one shard, so that a store with few keys takes little room.
+type Memory struct {
+	spans   mem.Slab[span]
+	stays   mem.Slab[stay]
+	extras  mem.Slab[extra]
+	entries mem.Arena
+	// States is for the agents.
+	States     mem.Arena
+	partitions int
+
+	// coming has the last keys of which Warm was told.
+	coming [window.Lookahead]foreseen
+	told   uint
+}
+
+// NewMemory returns one that grows from a heap.
+func NewMemory(heap *mem.Heap) *Memory {
+	m := &Memory{}
+	m.entries.Heap, m.spans.Heap, m.stays.Heap, m.States.Heap = heap, heap, heap, heap
+	return m
+}
+
+// Parts counts everything that is open: intervals, windows and partitions.
+func (m *Memory) Parts() int { return m.spans.Len() + m.stays.Len() + m.partitions }
+
 // NewStore returns an empty store for rules that all get their keys from keyer.
-// Their agents keep their state in states.
-func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) window.Store {
-	s := &store{keyer: keyer, states: states}
-	s.entries.Heap, s.spans.Heap, s.stays.Heap = states.Heap, states.Heap, states.Heap
+func (m *Memory) NewStore(keyer *window.Keyer, leases []window.Lease) window.Store {
+	s := &store{Memory: m, keyer: keyer}
 	for _, lease := range leases {
 		for _, typ := range lease.Spec.Inputs {
 			s.expect(keyer.Mask(typ))
@@ -50,15 +73,11 @@ func NewStore(keyer *window.Keyer, states *mem.Arena, leases []window.Lease) win
 }
 
 type store struct {
+	*Memory
 	keyer    *window.Keyer
 	trackers []window.Tracker
-	spans    mem.Slab[span]
-	stays    mem.Slab[stay]
-	extras   mem.Slab[extra]
-	states   *mem.Arena
 
-	table   table
-	entries mem.Arena
+	table table
 	// rings is how many lists each entry has. The first spanRings hold spans, and each of the others at most one stay.
 	rings, spanRings int
 
@@ -70,9 +89,6 @@ type store struct {
 	selected selection
 	// projected is scratch for partial keys.
 	projected []byte
-	// coming has the last keys of which Warm was told.
-	coming [window.Lookahead]slot
-	told   uint
 }
 
 // selection is a key and its entry, which is zero while nothing is open for the key.
@@ -122,7 +138,7 @@ const (
 	ringSize      = 8
 )
 
-func (s *store) entry(ref mem.Ref) entry { return s.entries.Bytes(ref) }
+func (m *Memory) entry(ref mem.Ref) entry { return m.entries.Bytes(ref) }
 
 func (e entry) head() *entryHead { return mem.At[entryHead](e, 0) }
 

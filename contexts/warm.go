@@ -2,33 +2,43 @@ package contexts
 
 import "github.com/portent-cep/portent/internal/mem"
 
+// foreseen is a key that a store will soon be asked for.
+type foreseen struct {
+	store *store
+	slot
+}
+
 // Warm takes one step along the chain from table to entry to span to state for each
 // of the last few keys that it was told of. Each step reads what an earlier call
 // began to fetch, so the cache misses overlap with the work on other events.
 func (s *store) Warm(hash uint64) {
-	if s.table.count < warmFrom {
+	m := s.Memory
+	if s.table.count == 0 || m.spans.Len()+m.stays.Len() < warmFrom {
 		return
 	}
-	s.told++
-	earlier := func(calls uint) *slot { return &s.coming[(s.told-calls)%uint(len(s.coming))] }
+	m.told++
+	earlier := func(calls uint) *foreseen { return &m.coming[(m.told-calls)%uint(len(m.coming))] }
 
-	*earlier(0) = slot{hash: uint32(hash)}
+	*earlier(0) = foreseen{s, slot{hash: uint32(hash)}}
 	mem.Prefetch(&s.table.slots[uint32(hash)&s.table.mask()])
-	key := earlier(2)
-	key.entry = s.table.likeliest(key.hash)
-	s.entries.Prefetch(key.entry)
-	for i, r := range s.ringsOf(earlier(4).entry) {
-		if r.first != 0 && i < s.spanRings {
-			mem.Prefetch(s.spans.At(r.first))
+	if key := earlier(2); key.store != nil {
+		key.entry = key.store.table.likeliest(key.hash)
+		m.entries.Prefetch(key.entry)
+	}
+	key := earlier(4)
+	for i, r := range key.store.ringsOf(key.entry) {
+		if r.first != 0 && i < key.store.spanRings {
+			mem.Prefetch(m.spans.At(r.first))
 		} else if r.first != 0 {
-			mem.Prefetch(s.stays.At(r.first))
+			mem.Prefetch(m.stays.At(r.first))
 		}
 	}
-	for i, r := range s.ringsOf(earlier(6).entry) {
-		if r.first != 0 && i < s.spanRings {
-			s.states.Prefetch(s.spans.At(r.first).state)
+	key = earlier(6)
+	for i, r := range key.store.ringsOf(key.entry) {
+		if r.first != 0 && i < key.store.spanRings {
+			m.States.Prefetch(m.spans.At(r.first).state)
 		} else if r.first != 0 {
-			s.states.Prefetch(s.stays.At(r.first).state)
+			m.States.Prefetch(m.stays.At(r.first).state)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (e *Engine) inherit(earlier *Engine, given func(rule int, unchanged bool) (
 		state, found := given(i, s.Unchanged())
 		if s.Before != nil {
 			for _, r := range earlier.rules[s.Before.Index] {
-				e.rules[i][0].counts.add(r.counts, window.Census{})
+				e.rules[i][0].counts.add(r.counted(), window.Census{})
 			}
 		}
 		if s.Unchanged() && !found {

@@ -72,7 +72,7 @@ func (r *rule) derive(p *window.Partition, matches int) {
 					r.watch.Suppressed(&d.Derivation, r.hushed.until[this])
 				}
 			} else if r.deriveOne(d, p) {
-				r.hushed.add(hush{this, r.env.Now + r.Suppress})
+				r.hush(hush{this, r.env.Now + r.Suppress})
 			}
 		}
 	}

@@ -44,13 +44,11 @@ type Engine struct {
 	units  int
 	lanes  []*lane
 	// rules has each rule's copies, one for each lane of its unit.
-	rules [][]*rule
-	// suppressing lists the copies of the rules that have suppress.
-	suppressing []*rule
-	heap        mem.Heap
-	faults      faultLog
-	tracer      *tracer
-	pace        pace
+	rules  [][]*rule
+	heap   mem.Heap
+	faults faultLog
+	tracer *tracer
+	pace   pace
 	// In a cluster, the engine that orders the events has a remote, and each that holds windows a share.
 	remote *remote
 	share  backstage.Share

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/portent-cep/portent/contexts"
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/internal/event"
@@ -23,10 +21,20 @@ type lane struct {
 
 	// rules follows the unit's order; tracked leaves out those that have no windows.
 	rules, tracked []*rule
-	groups         []*group
-	states         mem.Arena
+	// takers has, for each type's Index, the rules that read it.
+	takers [][]*rule
+	groups []*group
+	memory *contexts.Memory
+	alarms alarms
 	// due is no later than the first timer.
-	due int64
+	due    int64
+	hushes hushes
+
+	// sieves are those of a crowd, unless it is traced. Its rules then leave it to sifted to count the events of each type.
+	sieves     []*plan.Sieve
+	sifted     []int64
+	positions  []int
+	candidates []*rule
 
 	outboxes   [][]delivery
 	routedKeys []byte
@@ -59,7 +67,7 @@ type group struct {
 
 func newLane(e *Engine, u *unit, shard, shards int) *lane {
 	l := &lane{engine: e, unit: u, shard: shard, due: window.Never, now: beforeAll, outboxes: make([][]delivery, shards)}
-	l.states.Heap = &e.heap
+	l.memory, l.hushes.firstEnd = contexts.NewMemory(&e.heap), window.Never
 	l.env.Events = mem.Padded[*event.Event](1)
 	l.stamps.shared, l.meter.stopwatch = shards > 1, e.stopwatch
 	for _, planned := range u.Rules {
@@ -67,34 +75,50 @@ func newLane(e *Engine, u *unit, shard, shards int) *lane {
 		l.rules, e.rules[r.Index] = append(l.rules, r), append(e.rules[r.Index], r)
 		if !r.Windowless {
 			l.tracked = append(l.tracked, r)
+			l.alarms.add(r)
 		}
 	}
 	for _, planned := range u.Groups {
 		l.addGroup(planned)
 	}
+	l.listTakers()
 	e.lanes = append(e.lanes, l)
 	return l
 }
 
 func (l *lane) addGroup(planned *plan.Group) {
-	var members []*rule
 	var leases []window.Lease
-	for _, r := range l.tracked {
-		if slices.Contains(planned.Rules, r.Rule) {
-			spec := r.Spec
-			spec.PerKey = l.engine.limits.WindowsPerKey
-			lease := window.Lease{Spec: &spec, Tenant: r, Env: &r.env}
-			if r.observed() {
-				lease.Witness = r.watch
-			}
-			members, leases = append(members, r), append(leases, lease)
+	for _, position := range planned.Members {
+		r := l.rules[position]
+		spec := r.Spec
+		spec.PerKey = l.engine.limits.WindowsPerKey
+		lease := window.Lease{Spec: &spec, Tenant: r, Env: &r.env}
+		if r.observed() {
+			lease.Witness = r.watch
 		}
+		leases = append(leases, lease)
 	}
-	g := &group{planned.Keyer, contexts.NewStore(planned.Keyer, &l.states, leases)}
-	for i, r := range members {
-		r.group, r.tracker = g, g.store.Tracker(i)
+	g := &group{planned.Keyer, l.memory.NewStore(planned.Keyer, leases)}
+	for i, position := range planned.Members {
+		l.rules[position].group, l.rules[position].tracker = g, g.store.Tracker(i)
 	}
 	l.groups = append(l.groups, g)
+}
+
+func (l *lane) listTakers() {
+	types := l.engine.network.Types.Types
+	l.takers = make([][]*rule, len(types))
+	for _, r := range l.rules {
+		for _, t := range r.Spec.Inputs {
+			if r.watch == nil || !r.watch.share.None {
+				l.takers[t.Index] = append(l.takers[t.Index], r)
+			}
+		}
+	}
+	// An explanation tells of the events that a rule did not want, too.
+	if l.unit.Sieves != nil && l.engine.tracer == nil {
+		l.sieves, l.sifted = l.unit.Sieves, make([]int64, len(types))
+	}
 }
 
 // run handles all that was routed to the lane, and the timers due by until.
@@ -119,10 +143,10 @@ func (l *lane) run(until int64) {
 // may have decoded, and their keys' state.
 func (l *lane) warm(coming []delivery) {
 	mem.PrefetchSlice(coming[2].step.event.Slots())
-	if d := &coming[window.Lookahead]; d.keyed {
-		for _, g := range l.groups {
-			g.store.Warm(d.hash)
-		}
+	if l.sieves != nil {
+		l.warmCrowd(coming)
+	} else if d := &coming[window.Lookahead]; d.keyed {
+		l.groups[0].store.Warm(d.hash)
 	}
 }
 
@@ -139,7 +163,7 @@ func (l *lane) catchUp(until int64, next *step) {
 			continue
 		}
 		r := l.firstTimer(until)
-		if r == nil || next != nil && next.timer != nil && r.due == next.time && next.timer.compare(&r.timer) < 0 {
+		if r == nil || next != nil && next.timer != nil && r.timer.Due == next.time && next.timer.compare(&r.timer) < 0 {
 			return
 		}
 		l.fire(r)
@@ -157,15 +181,18 @@ func (l *lane) offer(d *delivery) {
 	l.begin(d.step)
 	var selected *group
 	var unkeyed error
-	for _, position := range l.unit.Takers(d.step.event.Type()) {
-		r := l.rules[position]
+	takers, count := l.takers[d.step.event.Type().Index], int64(1)
+	if l.sieves != nil {
+		takers, count = l.concerned(d), 0
+	}
+	for _, r := range takers {
 		if r.watch != nil {
 			r.watch.offer(d)
 			selected = nil
 			continue
 		}
 		r.begin()
-		r.counts.Events++
+		r.counts.Events += count
 		if !r.Windowless && r.group != selected {
 			selected, unkeyed = r.group, l.selectKey(r.group, d)
 		}
@@ -206,12 +233,7 @@ func (l *lane) keys() (n int) {
 }
 
 // parts counts the things that take memory.
-func (l *lane) parts() (n int) {
-	for _, r := range l.tracked {
-		n += r.tracker.Census().Parts + len(r.hushed.queue)
-	}
-	return n
-}
+func (l *lane) parts() int { return l.memory.Parts() + l.hushes.count }
 
 func (l *lane) endRound() {
 	l.derived, l.faults, l.fired, l.spare = l.derived[:0], l.faults[:0], 0, nil

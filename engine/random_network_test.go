@@ -56,7 +56,9 @@ type randomNetwork struct {
 	loops bool
 	// lively networks have easy contexts and rules that feed each other, so that much
 	// is derived at one instant and its order is put to the test.
-	lively   bool
+	lively bool
+	// crowded networks have many rules, whose conditions mostly ask for certain values.
+	crowded  bool
 	lateness int64
 	// types lists the inputs, then D0, D1 and so on, which rule 0, 1 and so on derives.
 	types []string
@@ -67,13 +69,16 @@ type randomNetwork struct {
 }
 
 // newRandomNetwork makes one that is keyed and lively if busy is set, and any at all otherwise.
-func newRandomNetwork(roll dice, busy bool) *randomNetwork {
-	n := &randomNetwork{roll: roll, loops: roll.oneIn(2), segmentations: map[string]object{}}
+func newRandomNetwork(roll dice, busy, crowded bool) *randomNetwork {
+	n := &randomNetwork{roll: roll, loops: roll.oneIn(2) && !crowded, crowded: crowded, segmentations: map[string]object{}}
 	n.keyed, n.lively = busy || roll.oneIn(2), busy || roll.oneIn(2)
 	n.lateness = pick[int64](roll, 0, 0, 0, tick, 4*tick)
 	count := pick(roll, 1, 2, 3, 4, 5)
 	if n.lively {
 		count = max(count, 2)
+	}
+	if crowded {
+		count += 7
 	}
 	n.types = slices.Concat(inputTypes, numbered(count, "D%d"))
 	for i := range count {
@@ -185,6 +190,9 @@ func (n *randomNetwork) segmentation(name string) object {
 func about(name, expression string) string { return strings.ReplaceAll(expression, "@", name) }
 
 func (n *randomNetwork) condition(name string) string {
+	if n.crowded && !n.roll.oneIn(25) {
+		return about(name, n.demand())
+	}
 	return about(name, pick(n.roll, "@.x > 1", "@.x <= 3", "@.k != '1'", "Mod(@.x, @.j - 1) = 0",
 		"not IsNull(@.x)", "@.OccurrenceTime = @.DetectionTime"))
 }
@@ -262,7 +270,7 @@ func (n *randomNetwork) initiator(types []string) object {
 	}
 	name := pick(n.roll, types...)
 	o["initiatorType"], o["name"] = "Event", name
-	if n.roll.oneIn(4) {
+	if n.roll.oneIn(4) || n.crowded {
 		o["condition"] = n.condition(name)
 	}
 	return o
@@ -287,7 +295,7 @@ func (n *randomNetwork) terminator(types []string, initiators []object) object {
 	o["name"] = name
 	if opener := soleOpener(initiators); opener != "" && opener != name && n.roll.oneIn(2) {
 		o["condition"] = fmt.Sprintf(pick(n.roll, "%s.x >= %s.x", "%s.k = %s.k", "%s.DetectionTime > %s.DetectionTime"), name, opener)
-	} else if n.roll.oneIn(3) {
+	} else if n.roll.oneIn(3) || n.crowded {
 		o["condition"] = n.condition(name)
 	}
 	return o

@@ -99,7 +99,7 @@ func (r *randomRule) addOperands(kind string, types []string) {
 		if r.loops && !slices.Contains(inputTypes, chosen[i]) {
 			filters = append(filters, name+".ttl > 0")
 		}
-		if r.roll.oneIn(3) {
+		if r.roll.oneIn(3) || r.crowded {
 			filters = append(filters, "("+r.condition(name)+")")
 		}
 		if len(filters) > 0 {

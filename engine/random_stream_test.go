@@ -65,14 +65,15 @@ func rapidDice(t *rapid.T) dice {
 func seededDice(seed uint64) dice { return rand.New(rand.NewPCG(seed, 0)).IntN }
 
 var (
-	scenarios      = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, true) })
-	shortScenarios = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, false) })
+	scenarios        = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, true, false) })
+	crowdedScenarios = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, true, true) })
+	shortScenarios   = rapid.Custom(func(t *rapid.T) scenario { return newScenario(t, false, false) })
 )
 
-func newScenario(t *rapid.T, mayBeLong bool) scenario {
+func newScenario(t *rapid.T, mayBeLong, crowded bool) scenario {
 	roll := rapidDice(t)
 	s := scenario{long: mayBeLong && roll.oneIn(20), seed: rapid.Uint64().Draw(t, "")}
-	s.randomNetwork = newRandomNetwork(roll, s.long && !roll.oneIn(4) || roll.oneIn(6))
+	s.randomNetwork = newRandomNetwork(roll, s.long && !roll.oneIn(4) || roll.oneIn(6), crowded)
 	var moves []move
 	if s.long {
 		moves = s.longStream(seededDice(s.seed))

@@ -105,9 +105,7 @@ func (l *lane) answerRun(from *wire.Reader, book *stepBook, w *wire.Writer) {
 	}
 	l.route(stream)
 	l.run(until)
-	for _, r := range l.tracked {
-		r.hushed.expire(l.now)
-	}
+	l.endHushes(l.now)
 	w.Count(l.fired)
 	w.Count(len(l.derived))
 	for _, s := range l.derived {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/internal/window"
 )
@@ -22,7 +20,7 @@ func newUnit(e *Engine, planned *plan.Unit, shards int) *unit {
 	} else if u.Spread == plan.ByKey && e.remote != nil {
 		shards = e.remote.partitions.Count()
 	}
-	if u.Spread == plan.ByKey || len(u.Groups) == 1 {
+	if u.Spread == plan.ByKey || len(u.Groups) == 1 || u.Sieves != nil && u.Groups != nil {
 		u.keyer = u.Groups[0].Keyer
 	}
 	for shard := range shards {
@@ -44,7 +42,9 @@ type delivery struct {
 	step  *step
 	key   window.Key
 	keyed bool
-	hash  uint64
+	// only is one more than the position of the one rule of a crowd that the event concerns, or 0.
+	only uint32
+	hash uint64
 }
 
 // route sorts the lane's stretch of a stream into its outboxes, one for each lane
@@ -55,11 +55,8 @@ func (l *lane) route(stream []*step) {
 		l.outboxes[i] = l.outboxes[i][:0]
 	}
 	l.routedKeys = l.routedKeys[:0]
-	if l.engine.tracer != nil && !slices.ContainsFunc(l.rules, func(r *rule) bool { return !r.leftOut() }) {
-		return
-	}
 	for _, s := range stream[len(stream)*l.shard/lanes : len(stream)*(l.shard+1)/lanes] {
-		if len(u.Takers(s.event.Type())) == 0 {
+		if len(l.takers[s.event.Type().Index]) == 0 {
 			continue
 		}
 		d, to := delivery{step: s}, l.shard
@@ -71,6 +68,8 @@ func (l *lane) route(stream []*step) {
 				to = u.shardOf(d.hash)
 			}
 		}
-		l.outboxes[to] = append(l.outboxes[to], d)
+		if l.sieves == nil || l.sift(&d) {
+			l.outboxes[to] = append(l.outboxes[to], d)
+		}
 	}
 }

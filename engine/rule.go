@@ -32,14 +32,15 @@ type rule struct {
 	passed          uint32
 	opened, ordinal uint32
 
-	// due is no later than the first timer, and timer is what the tracker last said.
-	due   int64
+	// alarm is the rule's place among its lane's, and timer is what the tracker last said.
+	alarm int
 	timer firing
 
 	// startup is when the rule began to run.
 	startup int64
-	counts  RuleStats
-	heard   complaints
+	// counts lacks the events that the lane has sifted.
+	counts RuleStats
+	heard  complaints
 	// reported is what a worker last said that it holds, if the lane is a mirror.
 	reported window.Census
 
@@ -53,7 +54,7 @@ type rule struct {
 }
 
 func newRule(l *lane, planned *plan.Rule) *rule {
-	r := &rule{Rule: planned, lane: l, due: window.Never, timer: firing{rule: planned.Index}}
+	r := &rule{Rule: planned, lane: l, timer: firing{rule: planned.Index}}
 	r.name = hashOf(r.Name, hashOf(l.engine.network.Name, id{}))
 	r.nowhere.State = new(mem.Ref)
 	names := r.Logic.Names()
@@ -62,7 +63,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.env.Groups = mem.Padded[[]*event.Event](len(names.Groups))
 	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
 	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
-	host := agent.Host{Env: &r.env, Memory: &l.states, Limits: limits, Faults: r}
+	host := agent.Host{Env: &r.env, Memory: &l.memory.States, Limits: limits, Faults: r}
 	if l.engine.tracer != nil {
 		r.watch = l.engine.tracer.follow(r)
 	}
@@ -74,7 +75,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.classifier, _ = r.agent.(agent.Classifier)
 	// An observer may ask later what was suppressed at an earlier time.
 	if r.Suppress > 0 && !r.observed() {
-		l.engine.suppressing = append(l.engine.suppressing, r)
+		l.hushes.rules = append(l.hushes.rules, r)
 	}
 	r.prepareGates()
 	r.prepareDerivations()

@@ -100,7 +100,7 @@ func saveRule(copies []*rule, w *wire.Writer) {
 	}
 	if saveOpen(open, w); copies[0].Suppress > 0 {
 		if copies[0].observed() {
-			copies[0].hushed.expire(copies[0].lane.engine.intake.watermark)
+			copies[0].endHushes(copies[0].lane.engine.intake.watermark)
 		}
 		saveSuppressions(copies, w)
 	}

@@ -43,7 +43,7 @@ func (e *Engine) Stats() Stats {
 	for _, copies := range e.rules {
 		total := RuleStats{Name: copies[0].Name}
 		for _, r := range copies {
-			total.add(r.counts, r.census())
+			total.add(r.counted(), r.census())
 		}
 		if copies[0].Endless && e.started {
 			total.Windows = 1 // however it is run
@@ -65,6 +65,18 @@ func (s *RuleStats) add(counts RuleStats, census window.Census) {
 	s.Time += counts.Time
 	s.Windows += census.Windows
 	s.Timers += census.Timers
+}
+
+func (r *rule) counted() RuleStats {
+	counts := r.counts
+	// A worker sifts again what the engine that orders the events has counted.
+	if r.lane.sieves == nil || r.lane.engine.share.Of > 0 {
+		return counts
+	}
+	for _, t := range r.Spec.Inputs {
+		counts.Events += r.lane.sifted[t.Index]
+	}
+	return counts
 }
 
 func (r *rule) census() window.Census {

@@ -28,7 +28,18 @@ type suppressor struct {
 	queue []hush
 }
 
-func (s *suppressor) add(h hush) {
+// hushes sums up a lane's suppressors, so that a round need not ask each.
+type hushes struct {
+	// rules lists those whose hushes may be let go as soon as they end.
+	rules []*rule
+	count int
+	// firstEnd is no later than the end of any of theirs.
+	firstEnd int64
+}
+
+func (r *rule) hush(h hush) {
+	s, all := &r.hushed, &r.lane.hushes
+	all.count, all.firstEnd = all.count+1, min(all.firstEnd, h.until)
 	if s.until == nil {
 		s.until = map[incident]int64{}
 	}
@@ -36,8 +47,10 @@ func (s *suppressor) add(h hush) {
 	s.until[h.incident], s.queue = h.until, append(s.queue, h)
 }
 
-func (s *suppressor) expire(now int64) {
+func (r *rule) endHushes(now int64) {
+	s := &r.hushed
 	for len(s.queue) > 0 && s.queue[0].until <= now {
+		r.lane.hushes.count--
 		delete(s.until, s.queue[0].incident)
 		s.queue[0], s.queue = hush{}, s.queue[1:]
 	}
@@ -48,7 +61,7 @@ func (s *suppressor) expire(now int64) {
 
 // suppresses reports whether an incident has derived an event too recently to derive another.
 func (r *rule) suppresses(i incident) bool {
-	r.hushed.expire(r.env.Now)
+	r.endHushes(r.env.Now)
 	_, recent := r.hushed.until[i]
 	if recent {
 		r.counts.Suppressed++
@@ -58,8 +71,20 @@ func (r *rule) suppresses(i incident) bool {
 
 // endSuppressions lets go of what is over for keys that have not come again.
 func (e *Engine) endSuppressions() {
-	for _, r := range e.suppressing {
-		r.hushed.expire(e.intake.watermark)
+	for _, l := range e.lanes {
+		l.endHushes(e.intake.watermark)
+	}
+}
+
+func (l *lane) endHushes(now int64) {
+	if l.hushes.firstEnd > now {
+		return
+	}
+	l.hushes.firstEnd = window.Never
+	for _, r := range l.hushes.rules {
+		if r.endHushes(now); len(r.hushed.queue) > 0 {
+			l.hushes.firstEnd = min(l.hushes.firstEnd, r.hushed.queue[0].until)
+		}
 	}
 }
 
@@ -95,7 +120,7 @@ func loadSuppressions(copies []*rule, from *wire.Reader) {
 			return
 		}
 		if last = h.until; first.lane.owns(h.key) {
-			copies[first.lane.unit.shardOf(h.key.Hash())].hushed.add(h)
+			copies[first.lane.unit.shardOf(h.key.Hash())].hush(h)
 		}
 	}
 }

@@ -4,26 +4,17 @@ import "github.com/portent-cep/portent/internal/window"
 
 // firstTimer returns the rule whose timer is the lane's first, if that is due by until.
 //
-// A rule's due time is only a lower bound, since closing a window cancels its timer
+// A rule's alarm is only a lower bound, since closing a window cancels its timer
 // without telling anyone. So the trackers are asked, but only when that bound comes up.
 func (l *lane) firstTimer(until int64) *rule {
 	for l.due <= until {
-		var first *rule
-		soonest := window.Never
-		for _, r := range l.tracked {
-			if r.due == l.due {
-				r.tracker.Next(&r.timer.Timer)
-				r.due = r.timer.Due
-			}
-			if r.due == l.due && (first == nil || r.timer.compare(&first.timer) < 0) {
-				first = r
-			}
-			soonest = min(soonest, r.due)
+		bound := l.alarms[0]
+		r := bound.rule
+		r.tracker.Next(&r.timer.Timer)
+		if r.timer.Due == bound.due && r.timer.Action.Opens() == bound.opens {
+			return r
 		}
-		if first != nil {
-			return first
-		}
-		l.due = soonest
+		l.due = l.alarms.postpone(r, r.timer.Due, r.timer.Action.Opens())
 	}
 	return nil
 }
@@ -41,8 +32,8 @@ func (l *lane) fire(r *rule) {
 		l.spare.step = step{timer: &l.spare.firing}
 	}
 	cause := l.spare
-	cause.firing, cause.time, cause.input = r.timer, r.due, 0
-	if l.now == r.due {
+	cause.firing, cause.time, cause.input = r.timer, r.timer.Due, 0
+	if l.now == r.timer.Due {
 		cause.input = l.input
 	}
 	l.begin(&cause.step)
@@ -51,16 +42,12 @@ func (l *lane) fire(r *rule) {
 	if r.begin(); r.observed() {
 		r.watch.beginTimer(false)
 	}
-	if r.due = r.tracker.Fire(); r.observed() {
+	if l.due = l.alarms.postpone(r, r.tracker.Fire(), false); r.observed() {
 		r.watch.End()
 	}
 	l.meter.charge(r)
 	if l.references() != before {
 		l.spare = nil
-	}
-	l.due = window.Never
-	for _, r := range l.tracked {
-		l.due = min(l.due, r.due)
 	}
 }
 
@@ -69,6 +56,7 @@ func (l *lane) references() int { return len(l.derived) + len(l.faults) + len(l.
 
 // Wake hears that a timer has been set.
 func (r *rule) Wake(due int64) {
-	r.due = min(r.due, due)
-	r.lane.due = min(r.lane.due, due)
+	if l := r.lane; due <= l.alarms[r.alarm].due && due != window.Never {
+		l.due = l.alarms.advance(r, due)
+	}
 }

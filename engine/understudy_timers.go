@@ -61,7 +61,7 @@ func (u *understudy) startBehind(t *firing) *firing {
 func (u *understudy) fireTimers(until int64, theirs *firing) {
 	for u.err == nil {
 		r := u.lane.firstTimer(until)
-		if r == nil || theirs != nil && r.due == until && !u.precedes(&r.timer, theirs) {
+		if r == nil || theirs != nil && r.timer.Due == until && !u.precedes(&r.timer, theirs) {
 			return
 		}
 		u.lane.fire(r)

@@ -7,51 +7,92 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 )
 
-// bounded is a condition that begins with comparisons of one event's whole-number
-// attributes with constants, as most filters do. One loop tests them all.
+// bounded is a condition that begins with comparisons of numbers with constants, as most filters
+// and assertions do. The numbers are all one event's attributes, or all variables. One loop tests them all.
 type bounded struct {
+	// event is an index into Env.Events, or variables.
 	event  int
-	bounds []bound
+	bounds []Bound
 	// rest is the remainder of the condition, or nil.
 	rest testFunc
 }
 
-// bound holds for the values of a kind from low to low+span, going round past the greatest.
-type bound struct {
-	slot      int
+const variables = -1
+
+// Bound holds for the values of a kind whose ranks lie from low to low+span, going round past the greatest.
+type Bound struct {
+	slot      int32
 	kind      event.Kind
 	low, span uint64
 }
 
-// newBound returns nil unless the comparison of an attribute with a constant is such a range.
-func newBound(r relation, p place, typ valueType, constant event.Value) *bounded {
-	if !typ.is(event.Int, event.Date) {
+// rank orders doubles as whole numbers are ordered. The two zeros are neighbours, and NaN lies beyond the infinities.
+func rank(kind event.Kind, bits int64) int64 {
+	if kind == event.Double {
+		return bits ^ bits>>63&math.MaxInt64
+	}
+	return bits
+}
+
+func (g *Bound) outside(v event.Value) bool { return uint64(rank(g.kind, v.Int()))-g.low > g.span }
+
+// Excludes reports whether an event has a value beyond the bound. The zero Bound excludes none.
+func (g *Bound) Excludes(e *event.Event) bool {
+	v := e.Given(int(g.slot))
+	return v.Is(g.kind) && g.outside(v)
+}
+
+// newBounded returns nil unless the comparison of a term with a constant is such a range.
+func newBounded(r relation, t *term, constant event.Value) *bounded {
+	var at place
+	switch {
+	case t.attribute != nil:
+		at = *t.attribute
+	case t.variable != nil:
+		at = place{variables, t.variable.Index}
+	default:
 		return nil
 	}
-	n, g := constant.Int(), bound{slot: p.slot, kind: typ.kind}
-	between := func(low, high int64) *bounded {
-		g.low, g.span = uint64(low), uint64(high-low)
-		return &bounded{event: p.index, bounds: []bound{g}}
-	}
-	switch r &^= unordered; {
-	case constant.Is(event.Null) && r == relations["!="]:
-		return between(math.MinInt64, math.MaxInt64)
-	case !constant.Is(event.Int) && !constant.Is(event.Date), n == math.MinInt64, n == math.MaxInt64:
+	low, high, ok := rangeOf(r&^unordered, t.typ, constant)
+	if !ok {
 		return nil
 	}
+	return &bounded{event: at.index, bounds: []Bound{{int32(at.slot), t.typ.kind, uint64(low), uint64(high - low)}}}
+}
+
+func rangeOf(r relation, typ valueType, constant event.Value) (low, high int64, ok bool) {
+	// The values that equal the constant lie from first to last.
+	least, first, last, most := int64(math.MinInt64), constant.Int(), constant.Int(), int64(math.MaxInt64)
+	switch {
+	case !typ.is(event.Int, event.Date, event.Double):
+		return 0, 0, false
+	case constant.Is(event.Null):
+		return least, most, r == relations["!="]
+	case typ.is(event.Double):
+		if !isNumeric(constant) || r == relations["!="] || compareNumbers(constant, event.DoubleValue(float(constant))) != equal {
+			return 0, 0, false
+		}
+		of := func(x float64) int64 { return rank(event.Double, event.DoubleValue(x).Int()) }
+		if least, first, last, most = of(math.Inf(-1)), of(float(constant)), of(float(constant)), of(math.Inf(1)); float(constant) == 0 {
+			first, last = -1, 0
+		}
+	case !constant.Is(event.Int) && !constant.Is(event.Date):
+		return 0, 0, false
+	}
+	ok = least < first && last < most
 	switch r {
 	case equal:
-		return between(n, n)
+		return first, last, ok
 	case less:
-		return between(math.MinInt64, n-1)
+		return least, first - 1, ok
 	case less | equal:
-		return between(math.MinInt64, n)
+		return least, last, ok
 	case greater:
-		return between(n+1, math.MaxInt64)
+		return last + 1, most, ok
 	case greater | equal:
-		return between(n, math.MaxInt64)
+		return first, most, ok
 	}
-	return between(n+1, n-1)
+	return last + 1, first - 1, ok
 }
 
 // and returns g and then another condition, which join makes one with what g already has after its bounds.
@@ -69,15 +110,17 @@ func (g *bounded) and(other *bounded, test testFunc, join func(first, second tes
 func (g *bounded) test(general testFunc) testFunc {
 	index, bounds, rest := g.event, g.bounds, g.rest
 	return func(env *Env) (bool, error) {
-		e := env.event(index)
-		if e == nil {
-			return general(env)
+		var values []event.Value
+		if e := env.event(index); e != nil {
+			values = e.Slots()
+		} else if index == variables {
+			values = env.Variables
 		}
 		for i := range bounds {
-			switch g, v := &bounds[i], e.Given(bounds[i].slot); {
-			case !v.Is(g.kind):
+			switch g := &bounds[i]; {
+			case uint(g.slot) >= uint(len(values)) || !values[g.slot].Is(g.kind):
 				return general(env)
-			case uint64(v.Int())-g.low > g.span:
+			case g.outside(values[g.slot]):
 				return false, nil
 			}
 		}

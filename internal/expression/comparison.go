@@ -19,10 +19,13 @@ func (c *compiler) comparison(at file.Location, r relation, left, right *term) *
 	if left.isConstant() {
 		left, right, r = right, left, r.mirrored()
 	}
-	if left.attribute != nil && right.isConstant() && !c.general {
-		if g := newBound(r, *left.attribute, left.typ, right.constant); g != nil {
-			return boundedTerm(testTerm(at, test), g)
-		}
+	if !right.isConstant() || c.general {
+		return testTerm(at, test)
+	}
+	if g := newBounded(r, left, right.constant); g != nil {
+		return boundedTerm(testTerm(at, test), g)
+	}
+	if left.attribute != nil {
 		test = compareAttribute(r, *left.attribute, left.typ, right.constant, test)
 	}
 	return testTerm(at, test)
@@ -96,14 +99,6 @@ func compareAttribute(r relation, p place, typ valueType, constant event.Value, 
 		return func(env *Env) (bool, error) {
 			if v := p.given(env); v.Is(event.Bool) {
 				return r&order(v.Int(), n) != 0, nil
-			}
-			return general(env)
-		}
-	case typ.is(event.Double) && isNumeric(constant) && compareNumbers(constant, event.DoubleValue(float(constant))) == equal:
-		x := float(constant)
-		return func(env *Env) (bool, error) {
-			if v := p.given(env); v.Is(event.Double) {
-				return r&order(v.Double(), x) != 0, nil
 			}
 			return general(env)
 		}

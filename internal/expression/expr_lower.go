@@ -148,5 +148,5 @@ func (r *resolver) inList(n *ast.BinaryNode) *term {
 	return testTerm(n.Location(), func(env *Env) (bool, error) {
 		v, err := left.eval(env)
 		return err == nil && slices.ContainsFunc(members, func(m event.Value) bool { return compareAsExpr(v, m) == equal }), err
-	})
+	}).demanding(r.memberDemands(left, members...))
 }

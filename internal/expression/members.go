@@ -85,9 +85,12 @@ func contains(list, v event.Value) bool {
 // hashConstantList spares a search of a long list that is written in the expression.
 func hashConstantList(listAt, valueAt int) func(*compiler, *callee, *term, []*term) {
 	const long = 6
-	return func(c *compiler, k *callee, _ *term, args []*term) {
+	return func(c *compiler, k *callee, t *term, args []*term) {
 		list := args[listAt].constant
-		if c.general || list.Kind() != event.Array || len(list.Elements()) < long {
+		if c.general || list.Kind() != event.Array {
+			return
+		}
+		if t.demands.guards = c.memberDemands(args[valueAt], slices.Collect(leaves(list.Elements()))...).guards; len(list.Elements()) < long {
 			return
 		}
 		set := setOf(leaves(list.Elements()))

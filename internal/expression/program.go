@@ -16,6 +16,7 @@ type Program struct {
 	test      testFunc
 	typ       valueType
 	reads     []Read
+	guards    []Guard
 	plain     bool
 	clock     bool
 	canonical string
@@ -55,6 +56,7 @@ func (c *compiler) compile() (*Program, []Problem) {
 		test:      c.condition(root),
 		typ:       root.typ,
 		reads:     c.allReads(),
+		guards:    c.finalGuards(root.demands),
 		plain:     plain,
 		clock:     c.clock,
 		canonical: canonical(tree, c.syntax) + c.columns,

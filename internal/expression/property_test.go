@@ -52,6 +52,11 @@ func checkAgreement(t reporter, text string, scope *Scope, p *Program, env *Env)
 	if holds, testErr := p.Test(env); (testErr == nil) != (err == nil && v.Is(event.Bool)) || holds != (testErr == nil && v.Bool()) {
 		t.Fatalf("%s gives %s (%v), but tests %t (%v)", text, show(v), err, holds, testErr)
 	}
+	for _, g := range p.Guards() {
+		if rulesOut(g, env.Events[0]) && (err != nil || !v.Is(event.Bool) || v.Bool()) {
+			t.Fatalf("%s gives %s (%v), though the event does not meet its guard on slot %d", text, show(v), err, g.Slot)
+		}
+	}
 	if kind, dimension := p.Type(); err == nil && !hasType(v, kind, dimension) {
 		t.Fatalf("%s gives %s, but has the type %s of dimension %d", text, show(v), kind, dimension)
 	}

@@ -42,9 +42,11 @@ func (c *compiler) lower(node ast.Node, operands []*term) *term {
 	case *ast.BinaryNode:
 		switch left, right := operands[0], operands[1]; {
 		case relations[n.Operator] != 0:
-			return c.comparison(at, relations[n.Operator], left, right)
+			r := relations[n.Operator]
+			return c.comparison(at, r, left, right).demanding(c.comparisonDemands(r, left, right))
 		case n.Operator == "and" || n.Operator == "or":
-			return c.junction(at, n.Operator == "or", left, right)
+			or := n.Operator == "or"
+			return c.junction(at, or, left, right).demanding(c.junctionDemands(or, left.demands, right.demands))
 		case n.Operator == "xor":
 			return c.xor(at, left, right)
 		default:

@@ -80,6 +80,8 @@ type term struct {
 	variable *Variable
 	// pieces are the terms that a concatenation joins.
 	pieces []*term
+	// demands is set for a comparison, a test of membership and a junction.
+	demands demands
 }
 
 func (t *term) isConstant() bool { return !t.constant.IsAbsent() }

@@ -36,6 +36,9 @@ func (s *Slab[T]) newChunk() []T {
 	return SliceAt[T](s.Heap.chunk(slabChunk*SizeOf[T]()), 0, slabChunk)
 }
 
+// Len counts the items in use.
+func (s *Slab[T]) Len() int { return int(s.used) - len(s.free) }
+
 // At returns an item.
 func (s *Slab[T]) At(h Handle) *T { return &s.chunks[h/slabChunk][h%slabChunk] }
 

@@ -115,7 +115,7 @@ func TestTargetsJudgeTheMedianRound(t *testing.T) {
 		})
 	}
 	want := []target{
-		{"CPU time over that of encoding/json", "0.300 (0.200 to 0.900)", "at most 0.333", true},
+		{"CPU time over that of encoding/json", "0.300 (0.200 to 0.900)", "at most 0.2", false},
 		{"speed on two cores over one", "1.40 (0.47 to 2.10)", "at least 1.5", false},
 		{"cost of an event with ten times the cards", "1.50 (0.50 to 2.25)", "at most 2", true},
 		{"bytes held for an open card", "1000", "under 1000", false},

@@ -13,11 +13,13 @@ import (
 	"os"
 
 	"github.com/portent-cep/portent/scenarios/internal/payments"
+	"github.com/portent-cep/portent/scenarios/internal/score"
 )
 
 type config struct {
 	payments.Workload
 	repeats int
+	json    bool
 	// Each of these paths may be empty.
 	network, portent, keep string
 }
@@ -31,7 +33,12 @@ func main() {
 	flag.StringVar(&c.network, "network", "", "rule `file` (default: the repository's rules/fraud.json)")
 	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
 	flag.StringVar(&c.keep, "keep", "", "leave the generated files and the binary in this `directory`")
+	flag.BoolVar(&c.json, "json", false, "measure only the run beside encoding/json, and write rows for scenarios/bench")
+	quick := flag.Bool("quick", false, "a small run, to see that the benchmark works")
 	flag.Parse()
+	if *quick {
+		c.Events, c.Cards, c.repeats = 50_000, 2_500, 1
+	}
 	if flag.NArg() > 0 || min(c.Events, c.Cards, c.repeats) < 1 {
 		fmt.Fprintln(os.Stderr, "fraudbench takes only flags, and -events, -cards and -repeats must be at least 1")
 		os.Exit(2)
@@ -46,6 +53,9 @@ func benchmark(c config) error {
 	results, err := measure(c, os.Stderr)
 	if err != nil {
 		return err
+	}
+	if c.json {
+		return score.Write(os.Stdout, results.rows()...)
 	}
 	results.print(os.Stdout)
 	for _, t := range results.targets() {

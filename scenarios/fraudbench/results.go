@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"text/tabwriter"
+	"time"
+
+	"github.com/portent-cep/portent/scenarios/internal/score"
 )
 
 type results struct {
@@ -20,20 +22,38 @@ type results struct {
 }
 
 // spread is one figure over all rounds.
-type spread struct{ median, least, most float64 }
+type spread score.Spread
+
+func (r *results) each(figure func(round) float64) (values []float64) {
+	for _, round := range r.rounds {
+		values = append(values, figure(round))
+	}
+	return values
+}
 
 func (r *results) over(figure func(round) float64) spread {
-	values := make([]float64, len(r.rounds))
-	for i, round := range r.rounds {
-		values[i] = figure(round)
-	}
-	slices.Sort(values)
-	last := len(values) - 1
-	return spread{(values[last/2] + values[(last+1)/2]) / 2, values[0], values[last]}
+	return spread(score.SpreadOf(r.each(figure)))
 }
 
 func (s spread) format(digits int) string {
-	return fmt.Sprintf("%.*f (%.*f to %.*f)", digits, s.median, digits, s.least, digits, s.most)
+	return fmt.Sprintf("%.*f (%.*f to %.*f)", digits, s.Median, digits, s.Least, digits, s.Most)
+}
+
+// wantedLead is how many times as fast as encoding/json alone the whole run is to be.
+const wantedLead = 5
+
+func (r *results) rows() []score.Row {
+	row := func(work, unit string, of func(usage) time.Duration) score.Row {
+		return score.Row{
+			Work: work, Beside: "encoding/json only decoding", Unit: unit, Target: wantedLead,
+			Portent: r.each(func(round round) float64 { return float64(of(round.standard)) / float64(r.Events) }),
+			Other:   r.each(func(round round) float64 { return float64(of(round.decode)) / float64(r.Events) }),
+		}
+	}
+	return []score.Row{
+		row("The fraud rules, whole run, CPU time", "CPU ns an event", func(u usage) time.Duration { return u.cpu }),
+		row("The fraud rules, whole run, wall time", "ns an event", func(u usage) time.Duration { return u.wall }),
+	}
 }
 
 type target struct {
@@ -47,9 +67,9 @@ func (r *results) targets() []target {
 	widening := r.over(func(r round) float64 { return r.wide.cpu.Seconds() / r.standard.cpu.Seconds() })
 	perCard := float64(r.heldBytes) / float64(r.openCards)
 	return []target{
-		{"CPU time over that of encoding/json", cpu.format(3), "at most 0.333", cpu.median <= 1.0/3},
-		{"speed on two cores over one", speedup.format(2), "at least 1.5", speedup.median >= 1.5},
-		{"cost of an event with ten times the cards", widening.format(2), "at most 2", widening.median <= 2},
+		{"CPU time over that of encoding/json", cpu.format(3), "at most 0.2", cpu.Median <= 1.0/wantedLead},
+		{"speed on two cores over one", speedup.format(2), "at least 1.5", speedup.Median >= 1.5},
+		{"cost of an event with ten times the cards", widening.format(2), "at most 2", widening.Median <= 2},
 		{"bytes held for an open card", fmt.Sprintf("%.0f", perCard), "under 1000", perCard < 1000},
 	}
 }

@@ -38,6 +38,9 @@ type Unit struct {
 	Spread Spread
 	// Groups divides the rules that have windows by their segmentation.
 	Groups []*Group
+	// Sieves has one for each type's Index if the unit is a crowd, and is otherwise nil.
+	Sieves []*Sieve
+	crowd  bool
 	// takers lists, for each type's Index, the positions in Rules of those that read it.
 	takers [][]int
 }
@@ -45,11 +48,12 @@ type Unit struct {
 // Group is rules that share one look-up of an event's key.
 type Group struct {
 	Keyer *window.Keyer
-	Rules []*Rule
+	// Members are positions in the unit's Rules.
+	Members []int
 }
 
 // A key's entry has room for every rule of its group, whichever of them the key
-// concerns, so groups are kept small.
+// concerns, so groups are kept small. The rules of a crowd seldom meet the same event, and share no look-up.
 const maxGroup = 16
 
 // Takers returns the positions in Rules of those that read a type.
@@ -70,6 +74,7 @@ func New(network *model.Network) *Plan {
 		}
 		p.Levels = [][]*Unit{{{Rules: p.Rules}}}
 	} else {
+		p.chooseGuards()
 		for _, c := range components {
 			p.place(c)
 		}
@@ -122,13 +127,15 @@ func (p *Plan) place(c *model.Component) {
 		return
 	}
 	r := rules[0]
-	for _, u := range p.Levels[c.Level] {
-		if first := u.Rules[0]; first.Loop == nil && u.Spread == r.spread() && first.keyedLike(r) && len(u.Rules) < maxGroup {
+	crowd := r.guards != nil
+	for _, u := range slices.Backward(p.Levels[c.Level]) {
+		alike := u.Rules[0].Loop == nil && u.crowd == crowd && u.Spread == r.spread() && u.Rules[0].keyedLike(r)
+		if alike && (crowd || len(u.Rules) < maxGroup) {
 			u.Rules = append(u.Rules, r)
 			return
 		}
 	}
-	p.Levels[c.Level] = append(p.Levels[c.Level], &Unit{Rules: rules, Spread: r.spread()})
+	p.Levels[c.Level] = append(p.Levels[c.Level], &Unit{Rules: rules, Spread: r.spread(), crowd: crowd})
 }
 
 func (u *Unit) finish(types *event.Catalog) {
@@ -138,13 +145,31 @@ func (u *Unit) finish(types *event.Catalog) {
 		for _, t := range r.Spec.Inputs {
 			u.takers[t.Index] = append(u.takers[t.Index], position)
 		}
-		if r.Windowless {
+		if !r.Windowless {
+			g := u.groupFor(r, types)
+			g.Members = append(g.Members, position)
+		}
+	}
+	for i := 0; u.crowd && i < len(types.Types); i++ {
+		u.Sieves = append(u.Sieves, newSieve(u, types.Types[i]))
+	}
+}
+
+func (u *Unit) groupFor(r *Rule, types *event.Catalog) *Group {
+	var keyer *window.Keyer
+	for _, g := range slices.Backward(u.Groups) {
+		if !u.Rules[g.Members[0]].keyedLike(r) {
 			continue
 		}
-		i := slices.IndexFunc(u.Groups, func(g *Group) bool { return g.Rules[0].keyedLike(r) && len(g.Rules) < maxGroup })
-		if i < 0 {
-			i, u.Groups = len(u.Groups), append(u.Groups, &Group{Keyer: window.NewKeyer(r.Keys, types.Types)})
+		if !u.crowd && len(g.Members) < maxGroup {
+			return g
 		}
-		u.Groups[i].Rules = append(u.Groups[i].Rules, r)
+		keyer = g.Keyer
+		break
 	}
+	if keyer == nil {
+		keyer = window.NewKeyer(r.Keys, types.Types)
+	}
+	u.Groups = append(u.Groups, &Group{Keyer: keyer})
+	return u.Groups[len(u.Groups)-1]
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/window"
 )
@@ -27,6 +28,8 @@ type Rule struct {
 	Loop *Loop
 	// Unsplit says why the rule runs on one shard, if it does.
 	Unsplit string
+	// guards is nil unless the rule belongs in a crowd.
+	guards map[*event.Type][]expression.Guard
 }
 
 func newRule(source *model.Rule) *Rule {

@@ -39,6 +39,9 @@ func (u *Unit) heading() string {
 	if slices.ContainsFunc(u.Rules, func(r *Rule) bool { return r.Loop != nil }) {
 		heading += ", in a loop"
 	}
+	if u.crowd {
+		heading += ", found by " + strings.Join(u.indexed(), " or ")
+	}
 	return heading
 }
 
