@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/portent-cep/portent/agents"
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/document"
@@ -109,7 +108,7 @@ func readRules(path string, stdin io.Reader) (ruleFile, error) {
 	if err != nil {
 		return ruleFile{}, replay.CannotRead(path, err)
 	}
-	network, problems := epn.Load(source, agents.Builtin())
+	network, problems := epn.Load(source, kinds()...)
 	return ruleFile{path, network, problems}, nil
 }
 

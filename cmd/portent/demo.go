@@ -13,8 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/portent-cep/portent/agents"
-	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/client"
 	"github.com/portent-cep/portent/rules"
 	"github.com/portent-cep/portent/scenarios/fraud"
@@ -23,7 +21,7 @@ import (
 
 func newDemoCommand() *cobra.Command {
 	config := server.Config{
-		Kinds:      []epn.Kinds{agents.Builtin()},
+		Kinds:      kinds(),
 		Simulation: "The payments, the cards and the attacks are made up.",
 		// A demo may be left running for days.
 		JournalSize: 1 << 30, StoreRetention: 7 * day, SnapshotEvery: 32 << 20, StopTimeout: 5 * time.Second,

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/portent-cep/portent/agents"
 	"github.com/portent-cep/portent/epn"
 )
 
@@ -18,7 +17,7 @@ documentation and marks wrong values. Save it beside your rules and name it in e
 		Example: "  portent schema > epn.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := cmd.OutOrStdout().Write(epn.Schema(agents.Builtin()))
+			_, err := cmd.OutOrStdout().Write(epn.Schema(kinds()...))
 			return err
 		},
 	}

@@ -19,8 +19,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/portent-cep/portent/agents"
-	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server"
 )
 
@@ -90,7 +88,7 @@ func serve(cmd *cobra.Command, o *serveOptions) (err error) {
 	if o.Rules, err = readNetworks(cmd, o.ruleFiles); err != nil {
 		return err
 	}
-	o.Kinds = []epn.Kinds{agents.Builtin()}
+	o.Kinds = kinds()
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

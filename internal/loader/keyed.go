@@ -51,6 +51,8 @@ func (r *ruleReader) refuseStrays() {
 		case stray == nil:
 		case r.Kind.SelfTimed && r.Kind.Has("parameters"):
 			stray.KeyErrorf(`%s rules have no %q; they keep time by their "parameters"`, r.Kind.Name, name)
+		case r.Kind.SelfTimed && !r.Kind.Has("within"):
+			stray.KeyErrorf(`%s rules have no %q; split the events by a "key"`, r.Kind.Name, name)
 		case r.Kind.SelfTimed:
 			stray.KeyErrorf(`%s rules have no %q; split the events by a "key", and bound a match by "within"`, r.Kind.Name, name)
 		default:
@@ -95,7 +97,7 @@ func (r *ruleReader) adviseKeyed() {
 	bounded := k.Shortest() != model.OrNever(0) || r.Horizon() > 0
 	r.warnOfEarlyExpiry()
 	switch {
-	case r.Kind.Stateless:
+	case r.Kind.Stateless || steers(r.Rule):
 	case r.Deferred && k.Shape == model.Shapeless:
 		r.node.Get("evaluationPolicy").Warnf(`this rule never fires: it is Deferred, and has no "window" that could end`)
 	case bounded:

@@ -3,6 +3,7 @@ package loader
 import (
 	"slices"
 
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/model"
 )
@@ -14,7 +15,9 @@ func (l *loader) checkLoops() {
 		if !c.Loop {
 			continue
 		}
-		l.warnOfLoop(c.Rules)
+		if !slices.ContainsFunc(c.Rules, steers) {
+			l.warnOfLoop(c.Rules)
+		}
 		for _, r := range c.Rules {
 			for _, t := range r.Context.Temporals {
 				// Each timer starts the count of feedback afresh, so no limit would end this.
@@ -26,6 +29,11 @@ func (l *loader) checkLoops() {
 			}
 		}
 	}
+}
+
+func steers(r *model.Rule) bool {
+	_, is := r.Logic.(agent.Steering)
+	return is
 }
 
 // warnOfLoop points at a derived event by which the first rule feeds the loop.

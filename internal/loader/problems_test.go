@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/model"
 )
@@ -39,7 +40,7 @@ func TestProblems(t *testing.T) {
 }
 
 func report(source string) string {
-	_, problems := epn.Load([]byte(source), agents.Builtin())
+	_, problems := epn.Load([]byte(source), agents.Builtin(), decision.Kinds())
 	var text strings.Builder
 	for _, p := range problems {
 		text.WriteString(p.String() + "\n")
@@ -48,7 +49,7 @@ func report(source string) string {
 }
 
 func errorsIn(source string) (messages []string) {
-	_, problems := epn.Load([]byte(source), agents.Builtin())
+	_, problems := epn.Load([]byte(source), agents.Builtin(), decision.Kinds())
 	for _, p := range problems {
 		if !p.Warning {
 			messages = append(messages, p.Message)
@@ -59,7 +60,7 @@ func errorsIn(source string) (messages []string) {
 
 func load(t *testing.T, source string) *model.Network {
 	t.Helper()
-	network, _ := epn.Load([]byte(source), agents.Builtin())
+	network, _ := epn.Load([]byte(source), agents.Builtin(), decision.Kinds())
 	if network == nil {
 		t.Fatalf("refused:\n%s", report(source))
 	}

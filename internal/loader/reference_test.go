@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/loader"
@@ -20,7 +21,7 @@ const referencePath = "../../docs/rules.md"
 var generated = regexp.MustCompile(`(?s)<!-- (operators|fields (\S+)(?: of (\w+))?) -->\n.*?<!-- end -->`)
 
 func TestReferenceIsCurrent(t *testing.T) {
-	kinds := agent.Table(agents.Builtin()).Kinds()
+	kinds := slices.Concat(agent.Table(agents.Builtin()).Kinds(), agent.Table(decision.Kinds()).Kinds())
 	pages, err := filepath.Glob("../../docs/*.md")
 	if err != nil || !slices.Contains(pages, referencePath) {
 		t.Fatal(pages, err)

@@ -12,11 +12,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 )
 
 func TestSchemaIsCurrent(t *testing.T) {
-	requireCurrent(t, "../../docs/epn.schema.json", string(epn.Schema(agents.Builtin())))
+	requireCurrent(t, "../../docs/epn.schema.json", string(epn.Schema(agents.Builtin(), decision.Kinds())))
 }
 
 var trailingComma = regexp.MustCompile(`,\s*([}\]])`)
@@ -24,7 +25,7 @@ var trailingComma = regexp.MustCompile(`,\s*([}\]])`)
 // validator returns a function that checks a network against the schema.
 func validator(t *testing.T) func(source string) error {
 	t.Helper()
-	tree, err := jsonschema.UnmarshalJSON(bytes.NewReader(epn.Schema(agents.Builtin())))
+	tree, err := jsonschema.UnmarshalJSON(bytes.NewReader(epn.Schema(agents.Builtin(), decision.Kinds())))
 	if err != nil {
 		t.Fatal(err)
 	}
