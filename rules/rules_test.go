@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/ruletest"
 )
@@ -31,7 +32,7 @@ func TestEveryShippedRuleFiresInTestsThatPass(t *testing.T) {
 			path := strings.TrimSuffix(name, ".json") + ruletest.Extension
 			source, _ := fs.ReadFile(Files(), name)
 			tests, err := fs.ReadFile(Files(), path)
-			network, problems := epn.Load(source, agents.Builtin())
+			network, problems := epn.Load(source, agents.Builtin(), decision.Kinds())
 			if err != nil || len(problems) > 0 {
 				t.Fatal(err, problems)
 			}

@@ -3,10 +3,8 @@ package fraud
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/portent-cep/portent/internal/client"
@@ -82,7 +80,7 @@ func Producer(network client.Network) Sink {
 					return fmt.Errorf("the network %s did not take a payment: %s", network.Name, problem.Reason)
 				}
 			}
-			if answered = answered || err == nil; !answered || !passing(err) || time.Since(began) > patience {
+			if answered = answered || err == nil; !answered || !client.Passing(err) || time.Since(began) > patience {
 				return err
 			}
 			select {
@@ -92,11 +90,4 @@ func Producer(network client.Network) Sink {
 			}
 		}
 	}
-}
-
-func passing(err error) bool {
-	if refusal, refused := errors.AsType[*client.Refusal](err); refused {
-		return refusal.Status >= http.StatusInternalServerError
-	}
-	return errors.As(err, new(*url.Error))
 }
