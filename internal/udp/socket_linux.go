@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	batchSize = 64
 	// slotSize leaves room for a line end, and keeps the slots from sharing the same lines of the cache.
 	slotSize = maxDatagram + 1472
 	// gathering is how long datagrams are left to pile up once the socket has run dry. Without
@@ -24,55 +23,13 @@ const (
 	lookUp = 50 * time.Millisecond
 )
 
-// message is struct mmsghdr.
-type message struct {
-	header unix.Msghdr
-	length uint32
-}
-
-// batcher has the arguments of recvmmsg or sendmmsg.
-type batcher struct {
-	messages [batchSize]message
-	vectors  [batchSize]unix.Iovec
-}
-
-func (b *batcher) point(i int, at []byte) {
-	b.vectors[i].Base = unsafe.SliceData(at)
-	b.vectors[i].SetLen(len(at))
-	b.messages[i].header.Iov = &b.vectors[i]
-	b.messages[i].header.SetIovlen(1)
-}
-
-func (b *batcher) call(trap, fd uintptr, count int) (int, error) {
-	n, _, errno := unix.Syscall6(trap, fd, uintptr(unsafe.Pointer(&b.messages)), uintptr(count), unix.MSG_DONTWAIT, 0, 0)
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(n), nil
-}
-
-func (b *batcher) send(conn *net.UDPConn, datagrams [][]byte) (sent int, err error) {
-	datagrams = datagrams[:min(len(datagrams), batchSize)]
-	for i, datagram := range datagrams {
-		b.point(i, datagram)
-	}
-	raw, rawErr := conn.SyscallConn()
-	if rawErr == nil {
-		rawErr = raw.Write(func(fd uintptr) bool {
-			sent, err = b.call(unix.SYS_SENDMMSG, fd, len(datagrams))
-			return !errors.Is(err, unix.EAGAIN)
-		})
-	}
-	return sent, errors.Join(rawErr, err)
-}
-
 // socket is kept from Go's poller, which would be woken by every datagram.
 type socket struct {
 	// mu is held to read while fd is in use.
 	mu sync.RWMutex
 	fd int
 
-	batcher
+	batch
 	slots     []byte
 	datagrams [batchSize][]byte
 	dry       bool
@@ -84,7 +41,7 @@ func newSocket(conn *net.UDPConn) (*socket, error) {
 	defer conn.Close()
 	s := &socket{slots: make([]byte, batchSize*slotSize)}
 	for i := range s.messages {
-		s.point(i, s.slots[i*slotSize:][:maxDatagram])
+		s.point(i, i, s.slots[i*slotSize:][:maxDatagram])
 	}
 	raw, err := conn.SyscallConn()
 	if err = errors.Join(err, conn.SetReadBuffer(WantedBuffer)); err != nil {

@@ -44,9 +44,9 @@ func (s *socket) losses() Losses { return Losses{} }
 
 func (s *socket) close() error { return s.conn.Close() }
 
-type batcher struct{}
+type sender struct{}
 
-func (batcher) send(conn *net.UDPConn, datagrams [][]byte) (sent int, err error) {
+func (sender) send(conn *net.UDPConn, datagrams [][]byte) (sent int, err error) {
 	if _, err := conn.Write(datagrams[0]); err != nil {
 		return 0, err
 	}

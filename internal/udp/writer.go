@@ -12,7 +12,7 @@ type Writer struct {
 	Refused bool
 
 	conn *net.UDPConn
-	batcher
+	sender
 }
 
 // Dial sends nothing.

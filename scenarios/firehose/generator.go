@@ -34,7 +34,9 @@ func (s Settings) PerPacket() int {
 // Generator gives packets without end.
 type Generator struct {
 	Settings
-	random  *rand.Rand
+	random *rand.Rand
+	// keys is nil for the power law.
+	keys    *wheel
 	datum   func([]byte) []byte
 	packets uint64
 }
@@ -47,11 +49,11 @@ func New(settings Settings) *Generator {
 	case PowerLaw:
 		g.datum = func(text []byte) []byte { return g.appendValued(text, g.rank()+1e9*uint64(g.Index+1)) }
 	case ActiveSet:
-		keys := newWheel(g.random, wheelShape{exponent: 1.5, reach: wheelSlots / 2, newestFirst: true})
-		g.datum = func(text []byte) []byte { return g.appendValued(text, keys.next().key) }
+		g.keys = newWheel(g.random, wheelShape{exponent: 1.5, reach: wheelSlots / 2, newestFirst: true})
+		g.datum = func(text []byte) []byte { return g.appendValued(text, g.keys.next().key) }
 	default:
-		outer := g.newOuterWheel()
-		g.datum = func(text []byte) []byte { return appendPiece(text, outer.next()) }
+		g.keys = g.newOuterWheel()
+		g.datum = func(text []byte) []byte { return appendPiece(text, g.keys.next()) }
 	}
 	return g
 }
