@@ -9,38 +9,44 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/portent-cep/portent/internal/client"
 	"github.com/portent-cep/portent/rules"
-	"github.com/portent-cep/portent/scenarios/fraud"
 	"github.com/portent-cep/portent/server"
 )
 
 func newDemoCommand() *cobra.Command {
 	config := server.Config{
-		Kinds:      kinds(),
-		Simulation: "The payments, the cards and the attacks are made up.",
+		Kinds: kinds(),
 		// A demo may be left running for days.
 		JournalSize: 1 << 30, StoreRetention: 7 * day, SnapshotEvery: 32 << 20, StopTimeout: 5 * time.Second,
 	}
+	var names []string
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
 	cmd := &cobra.Command{
-		Use:   "demo [fraud]",
+		Use:   "demo [" + strings.Join(names, "|") + "]",
 		Short: "Run the shipped rules on simulated events, with the dashboard",
-		Long: `Run the shipped rules on simulated events, with the dashboard. The demo starts with two hours of history.
-It keeps its data in a temporary folder, which it deletes when it ends.`,
-		ValidArgs: []string{"fraud"},
+		Long: `Run the shipped rules on simulated events, with the dashboard: one scenario, or else all. Each starts with some history.
+The demo keeps its data in a temporary folder, which it deletes when it ends.`,
+		ValidArgs: names,
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
-		RunE:      func(cmd *cobra.Command, _ []string) error { return demo(cmd, config) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return demo(cmd, config, slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return len(args) > 0 && s.name != args[0] }))
+		},
 	}
 	cmd.Flags().StringVar(&config.Listen, "listen", "127.0.0.1:8080", "the `address` to listen on; a free port if this default is taken")
 	cmd.Flags().StringVar(&config.Token, "token", "", "an admin's `token`, which an address other than loopback needs")
 	return cmd
 }
 
-func demo(cmd *cobra.Command, config server.Config) (err error) {
+func demo(cmd *cobra.Command, config server.Config, chosen []scenario) (err error) {
 	if !cmd.Flags().Changed("listen") && isTaken(config.Listen) {
 		config.Listen = "127.0.0.1:0"
 	}
@@ -48,25 +54,45 @@ func demo(cmd *cobra.Command, config server.Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(config.Data)) }()
-	config.Rules = map[string][]byte{"fraud": onEventClock("fraud.json")}
+	config.Rules, config.Simulation = map[string][]byte{}, "Every event here is made up."
+	if len(chosen) == 1 {
+		config.Simulation = chosen[0].madeUp
+	}
+	for _, s := range chosen {
+		config.Rules[s.name] = onEventClock(s.name + ".json")
+	}
 	config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 
 	interrupted, stop := interruptible(cmd.Context())
 	defer stop()
 	config.OnReady = func(address net.Addr) {
-		go runSimulator(interrupted, cmd, client.Network{Server: localURL(address), Name: "fraud", Token: config.Token})
+		go runSimulators(interrupted, cmd, chosen, client.Network{Server: localURL(address), Token: config.Token})
 	}
 	return serverError(server.Run(interrupted, config))
 }
 
-func runSimulator(ctx context.Context, cmd *cobra.Command, network client.Network) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "Simulating two hours of card payments…")
-	err := fraud.Demo(ctx, network, func() {
-		fmt.Fprintf(cmd.OutOrStdout(), "The fraud desk is at %s/desk\n", network.Server)
-		fmt.Fprintln(cmd.ErrOrStderr(), "All its data is simulated. Ctrl-C ends the demo.")
-	})
+// runSimulators starts each when the one before has its past, so that the first screen is soon there.
+func runSimulators(ctx context.Context, cmd *cobra.Command, chosen []scenario, network client.Network) {
+	for _, s := range chosen {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Simulating %s…\n", s.past)
+		starting, started := context.WithCancel(ctx)
+		network.Name = s.name
+		go func(network client.Network) {
+			defer started()
+			err := s.run(ctx, network, func() {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s is at %s/networks/%s/%s\n", s.screen, network.Server, s.name, s.path)
+				started()
+			})
+			if ctx.Err() == nil {
+				fmt.Fprintf(cmd.ErrOrStderr(), "The %s simulator has stopped: %v\n", s.name, err)
+			}
+		}(network)
+		if <-starting.Done(); ctx.Err() != nil {
+			break
+		}
+	}
 	if ctx.Err() == nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "The simulator has stopped:", err)
+		fmt.Fprintln(cmd.ErrOrStderr(), "All its data is simulated. Ctrl-C ends the demo.")
 	}
 }
 
@@ -86,5 +112,8 @@ func localURL(address net.Addr) string {
 // onEventClock returns a shipped network that can be given a past. It edits the text, whose layout the studio shows.
 func onEventClock(file string) []byte {
 	source, _ := fs.ReadFile(rules.Files(), file)
+	if bytes.Contains(source, []byte(`"clock": "event"`)) {
+		return source
+	}
 	return bytes.Replace(source, []byte(`"events": [`), []byte(`"time": {"clock": "event"},`+"\n    "+`"events": [`), 1)
 }

@@ -23,7 +23,7 @@ func TestTheDemoHasAPastAndAPresentAndLeavesNothingBehind(t *testing.T) {
 	}
 	temporary := t.TempDir()
 	var messages strings.Builder
-	demo := exec.Command("portent", "demo", "--listen", "127.0.0.1:0")
+	demo := exec.Command("portent", "demo", "fraud", "--listen", "127.0.0.1:0")
 	demo.Env, demo.Stderr = append(os.Environ(), "TMPDIR="+temporary), &messages
 	out, err := demo.StdoutPipe()
 	if err == nil {

@@ -2,9 +2,6 @@ package fraud
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/portent-cep/portent/internal/client"
@@ -61,33 +58,8 @@ func Lines(batch []Payment) (text []byte) {
 	return text
 }
 
-// patience is how long a producer keeps trying a server that has answered before.
-const patience = time.Minute
-
-// Producer posts to a network as any producer would. It sends a batch again, under the
-// same idempotency key, while the server is restarting or busy.
+// Producer posts to a network.
 func Producer(network client.Network) Sink {
-	answered := false
-	return func(ctx context.Context, batch []Payment) error {
-		text, key := Lines(batch), rand.Text()
-		for began := time.Now(); ; {
-			var receipt struct {
-				Problems []struct{ Kind, Reason string }
-			}
-			err := network.Call(ctx, http.MethodPost, "/events", text, &receipt, "Content-Type", "application/x-ndjson", "Idempotency-Key", key)
-			for _, problem := range receipt.Problems {
-				if problem.Kind != "late" {
-					return fmt.Errorf("the network %s did not take a payment: %s", network.Name, problem.Reason)
-				}
-			}
-			if answered = answered || err == nil; !answered || !client.Passing(err) || time.Since(began) > patience {
-				return err
-			}
-			select {
-			case <-time.After(pulse):
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	}
+	post := network.Producer("payment")
+	return func(ctx context.Context, batch []Payment) error { return post(ctx, Lines(batch)) }
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"github.com/portent-cep/portent/internal/client"
 )
 
 // KafkaProducer writes payments to a topic, keyed by card. It waits out brokers that are restarting.
@@ -16,7 +18,7 @@ func KafkaProducer(brokers []string, topic string) (_ Sink, done func() error, _
 	config.ClientID, config.Metadata.Full = "portent-simulator", false
 	config.Producer.Partitioner, config.Producer.Return.Successes = sarama.NewMurmur2Partitioner, true
 	config.Producer.Idempotent, config.Producer.RequiredAcks, config.Net.MaxOpenRequests = true, sarama.WaitForAll, 1
-	config.Producer.Retry.Max, config.Producer.Retry.Backoff = int(patience/time.Second), time.Second
+	config.Producer.Retry.Max, config.Producer.Retry.Backoff = int(client.Patience/time.Second), time.Second
 	producer, err := sarama.NewSyncProducer(brokers, config)
 	if err != nil {
 		return nil, nil, err

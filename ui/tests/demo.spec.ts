@@ -1,6 +1,6 @@
 import { expect, readText, test } from "./rig";
 
-test.use({ command: "demo" });
+test.use({ command: "demo fraud" });
 
 test("a newcomer sees fraud, the reason for it and its rule, and never a card's number", async ({ page, portent }) => {
   const link = (name: string) => page.getByRole("link", { name, exact: true }).first();

@@ -77,7 +77,7 @@ test("the policy runs no inline script or style, but lets in a style sheet with 
 });
 
 test.describe("the demo", () => {
-  test.use({ command: "demo" });
+  test.use({ command: "demo fraud" });
 
   test("says on every screen that it is a simulation", async ({ page }) => {
     await page.goto("/");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "./rig";
 import { repository } from "./rig/build";
 
-test.use({ command: "demo", viewport: { width: 1440, height: 1000 }, colorScheme: "light" });
+test.use({ command: "demo fraud", viewport: { width: 1440, height: 1000 }, colorScheme: "light" });
 
 test("the README's picture", async ({ page }) => {
   await page.goto("/networks/fraud/desk?pattern=IncreasingAmounts");

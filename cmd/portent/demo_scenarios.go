@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"github.com/portent-cep/portent/internal/client"
+	"github.com/portent-cep/portent/scenarios/fraud"
+)
+
+// scenario is a demo. Its name is also that of its network, and of its file among the shipped rules.
+type scenario struct {
+	name string
+	// past says what is simulated before it is ready, and madeUp is the dashboard's banner.
+	past, madeUp string
+	// screen is where to look first, and path its place below the network's address.
+	screen, path string
+	// run gives a new network on the event clock a past, calls ready, and then feeds it until ctx ends.
+	run func(ctx context.Context, network client.Network, ready func()) error
+}
+
+var scenarios = []scenario{
+	{
+		name: "fraud", past: "two hours of card payments", madeUp: "The payments, the cards and the attacks are made up.",
+		screen: "The fraud desk", path: "desk", run: fraud.Demo,
+	},
+}
