@@ -9,6 +9,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/portent-cep/portent/epn"
 )
 
@@ -55,6 +57,8 @@ type Config struct {
 	StopTimeout time.Duration
 	// Log is slog's default if nil.
 	Log *slog.Logger
+	// Collectors are served at /metrics beside the server's own.
+	Collectors []prometheus.Collector
 	// OnReady, if set, is called with the real address once every network is running.
 	OnReady func(net.Addr)
 }

@@ -39,7 +39,7 @@ type service struct {
 
 // Run serves until ctx ends, and then stops cleanly: requests finish, websockets are closed, and snapshots are written.
 func Run(ctx context.Context, config Config) error {
-	s := &service{Config: config.orDefaults(), metrics: metrics.New()}
+	s := &service{Config: config.orDefaults(), metrics: metrics.New(config.Collectors...)}
 	err := s.run(ctx)
 	if ctx.Err() != nil && s.api == nil {
 		s.Log.Info("stopped before it was ready")

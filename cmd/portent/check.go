@@ -67,11 +67,11 @@ func check(cmd *cobra.Command, paths []string, plan, asJSON bool) error {
 }
 
 // loadNetwork reads the rules for another command, and prints their problems to standard error.
-func loadNetwork(cmd *cobra.Command, path string) (*epn.Network, error) {
+func loadNetwork(cmd *cobra.Command, path string, own ...epn.Kinds) (*epn.Network, error) {
 	if path == "-" {
 		return nil, usageError(errors.New("the rules must be a file; standard input is for events"))
 	}
-	file, err := readRules(path, nil)
+	file, err := readRules(path, nil, own...)
 	if err != nil {
 		return nil, usageError(err)
 	}
@@ -90,7 +90,7 @@ type ruleFile struct {
 	problems []epn.Problem
 }
 
-func readRules(path string, stdin io.Reader) (ruleFile, error) {
+func readRules(path string, stdin io.Reader, own ...epn.Kinds) (ruleFile, error) {
 	in := stdin
 	if path != "-" {
 		if err := replay.CheckInputs([]string{path}); err != nil {
@@ -108,7 +108,7 @@ func readRules(path string, stdin io.Reader) (ruleFile, error) {
 	if err != nil {
 		return ruleFile{}, replay.CannotRead(path, err)
 	}
-	network, problems := epn.Load(source, kinds()...)
+	network, problems := epn.Load(source, kinds(own...)...)
 	return ruleFile{path, network, problems}, nil
 }
 

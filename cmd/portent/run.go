@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/portent-cep/portent/agents/correlation"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/replay"
 	"github.com/portent-cep/portent/internal/source"
@@ -23,6 +24,7 @@ func newRunCommand() *cobra.Command {
 	var options replay.Options
 	var adapters bool
 	var tables tableFlag
+	var accel accelOptions
 	cmd := &cobra.Command{
 		Use:   "run RULES INPUT...",
 		Short: "Replay events through a network and print what it derives",
@@ -39,7 +41,9 @@ A rule file can name any path or URL, so its producers and consumers are off wit
   tail -f events.jsonl | portent run rules.json -
   portent run rules/firehose-1.json --udp 127.0.0.1:55555
   portent run DoSAttack.json --adapters`,
-		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args, options, &tables, adapters) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return run(cmd, args, options, &tables, &accel, adapters)
+		},
 	}
 	flags := cmd.Flags()
 	flags.String("until", "", "after the last event, run the clock to this `time`, written as a date in the input is")
@@ -49,17 +53,20 @@ A rule file can name any path or URL, so its producers and consumers are off wit
 	flags.String("udp", "", "read the datagrams that come to this `address`, HOST:PORT, in place of INPUT")
 	flags.IntVar(&options.Source.Generators, "generators", 1, "the `number` of generators that send a FireHose stream")
 	tables.add(cmd)
+	accel.addFlags(flags)
 	flags.BoolVar(&adapters, "adapters", false, "run the network's consumers and, if there is no INPUT, its producers")
 	return cmd
 }
 
-func run(cmd *cobra.Command, args []string, options replay.Options, tables *tableFlag, adapters bool) error {
+func run(cmd *cobra.Command, args []string, options replay.Options, tables *tableFlag, accel *accelOptions, adapters bool) error {
 	address := cmd.Flag("udp").Value.String()
-	if err := checkRun(args, address, options, adapters); err != nil {
+	if err := errors.Join(checkRun(args, address, options, adapters), accel.check()); err != nil {
 		return usageError(err)
 	}
 	rules, inputs := args[0], args[1:]
-	network, err := loadNetwork(cmd, rules)
+	fleet := accel.connect(tellPlainly(cmd.ErrOrStderr()))
+	defer fleet.Close()
+	network, err := loadNetwork(cmd, rules, correlation.Kinds(&fleet.Family))
 	if err != nil {
 		return err
 	}
@@ -97,7 +104,11 @@ func run(cmd *cobra.Command, args []string, options replay.Options, tables *tabl
 	if isTerminal(streams.Messages) && !typing {
 		streams.Terminal = &replay.Terminal{Now: time.Now, ShowsOutput: isTerminal(streams.Out)}
 	}
-	if summary := replay.Run(network, inputs, streams, options); summary.Failed() {
+	summary := replay.Run(network, inputs, streams, options)
+	if len(accel.addresses) > 0 {
+		fmt.Fprintln(streams.Messages, fleet.Summary())
+	}
+	if summary.Failed() {
 		return errReported
 	}
 	return nil

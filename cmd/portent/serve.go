@@ -16,15 +16,18 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/portent-cep/portent/agents/correlation"
 	"github.com/portent-cep/portent/server"
 )
 
 // serveOptions is what the flags of serve say.
 type serveOptions struct {
 	server.Config
+	accel                 accelOptions
 	ruleFiles, tableFiles []string
 	logLevel, logFormat   string
 	kafka                 kafkaOptions
@@ -59,6 +62,7 @@ of a flag that can be repeated have commas between them.`,
 	flags.StringArrayVar(&o.AllowFolders, "allow-folder", nil, "let adapters that were saved through the API use this `folder`; can be repeated")
 	flags.StringArrayVar(&o.AllowHosts, "allow-host", nil, "let adapters that were saved through the API reach this `host`; can be repeated")
 	o.kafka.addFlags(flags, &o.Kafka)
+	o.accel.addFlags(flags)
 	flags.Var(newAgeFlag(&o.JournalRetention, 7*day), "journal-retention", "keep each journal for this long; 0 is for ever")
 	flags.Var(newSizeFlag(&o.JournalSize, 10<<30), "journal-size", "keep about this much of each network's journal; 0 is no bound")
 	flags.Var(newAgeFlag(&o.StoreRetention, 30*day), "store-retention", "keep derived events, refusals and idempotency keys for this long; 0 is for ever")
@@ -88,7 +92,12 @@ func serve(cmd *cobra.Command, o *serveOptions) (err error) {
 	if o.Rules, err = readNetworks(cmd, o.ruleFiles); err != nil {
 		return err
 	}
-	o.Kinds = kinds()
+	if err := o.accel.check(); err != nil {
+		return usageError(err)
+	}
+	fleet := o.accel.connect(tellLog(o.Log))
+	defer fleet.Close()
+	o.Kinds, o.Collectors = kinds(correlation.Kinds(&fleet.Family)), []prometheus.Collector{fleet}
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

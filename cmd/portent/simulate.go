@@ -21,7 +21,9 @@ func newSimulateCommand() *cobra.Command {
 		Use:   "simulate SCENARIO",
 		Short: "Make up events, for a file or a server",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usageError(errors.New("name a scenario: fraud, traffic or firehose")) },
+		RunE: func(*cobra.Command, []string) error {
+			return usageError(errors.New("name a scenario: fraud, traffic or firehose"))
+		},
 	}
 	cmd.AddCommand(newSimulateFraudCommand(), newSimulateTrafficCommand(), newSimulateFireHoseCommand())
 	return cmd

@@ -23,11 +23,13 @@ type Metrics struct {
 	latencies    *latencies
 	requests     *prometheus.CounterVec
 	requestTimes *prometheus.HistogramVec
+	others       []prometheus.Collector
 }
 
-// New returns metrics that have seen nothing.
-func New() *Metrics {
+// New returns metrics that have seen nothing, to be served with some others.
+func New(others ...prometheus.Collector) *Metrics {
 	return &Metrics{
+		others:    others,
 		latencies: newLatencies(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "portent_http_requests_total", Help: "Requests that were answered.",
@@ -64,5 +66,6 @@ func (m *Metrics) registry(networks *live.Registry, adapters *bridge.Bridge) *pr
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		m.requests, m.requestTimes, networkCollector{networks, m.latencies}, storeCollector{networks, adapters},
 	)
+	registry.MustRegister(m.others...)
 	return registry
 }
