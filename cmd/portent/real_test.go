@@ -50,6 +50,9 @@ func TestRealNetworksOnTheirOwnFiles(t *testing.T) {
 	}{
 		{name: "speedd-fraud", file: "FeedzaiIntegrationData.csv"},
 		{name: "speedd-fraud-generated", file: "FeedzaiIntegrationDataGenerated1.csv", flags: []string{"--sort"}},
+		{name: "speedd-traffic", file: "simulator_data_incident_shortened.csv", flags: []string{
+			"--sensors", realCases + "/speedd-traffic/rochade_sensor_and_aimsun_labels_partitions.csv", "--until", "1450292985000",
+		}},
 		{name: "dos-attack", file: "DoSAttackScenarioJSON.txt", otherTimes: true},
 		{name: "loan-example", file: "LoanApplicationInput.txt", otherTimes: true},
 		{name: "suspicious-account", file: "transactions.txt", otherTimes: true},

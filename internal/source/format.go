@@ -59,6 +59,11 @@ func (j *job) plan() (p *plan, err error) {
 	if p, err := j.exactPlan(); p != nil || err != nil {
 		return p, err
 	}
+	if form := j.loopForm(); form != nil {
+		return j.planLoops(form)
+	} else if form = j.looksLike(); form != nil {
+		return j.planLoops(form)
+	}
 	format := j.format()
 	switch format {
 	case formatCSV:

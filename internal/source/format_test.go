@@ -107,11 +107,11 @@ func TestProducersDescribeTheInput(t *testing.T) {
 
 func TestOptionsAreChecked(t *testing.T) {
 	for want, options := range map[string]Options{
-		`there is no format "xml"; choose jsonl, json, csv, tag or firehose`: {Format: "xml"},
-		`columns are for CSV, but the format is tag`:                         {Format: "tag", Columns: []string{"amount"}},
-		`the network has no event type "pay"; did you mean "Pay"?`:           {EventType: "pay"},
-		`none of the columns a,b is an attribute of an event`:                {Columns: []string{"a", "b"}},
-		`the date format "yyyy'T" has a quote that is not closed`:            {DateFormat: "yyyy'T"},
+		`there is no format "xml"; choose jsonl, json, csv, tag, firehose, aimsun or grenoble`: {Format: "xml"},
+		`columns are for CSV, but the format is tag`:                                           {Format: "tag", Columns: []string{"amount"}},
+		`the network has no event type "pay"; did you mean "Pay"?`:                             {EventType: "pay"},
+		`none of the columns a,b is an attribute of an event`:                                  {Columns: []string{"a", "b"}},
+		`the date format "yyyy'T" has a quote that is not closed`:                              {DateFormat: "yyyy'T"},
 	} {
 		if err := options.Check(payments()); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)

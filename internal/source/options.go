@@ -24,7 +24,7 @@ const (
 // Options are what the user said about the input. Empty fields fall back on the
 // file's name, its contents and the network's producers.
 type Options struct {
-	// Format is jsonl, json, csv, tag or firehose.
+	// Format is jsonl, json, csv, tag, firehose, aimsun or grenoble.
 	Format    string
 	EventType string
 	Columns   []string
@@ -32,21 +32,23 @@ type Options struct {
 	DateFormat string
 	// Generators is how many send a FireHose stream; 0 means one.
 	Generators int
+	// Sensors, unless it is nil, completes and sifts the readings of the format aimsun.
+	Sensors Sensors
 }
 
 func (o Options) format() string { return strings.ToLower(o.Format) }
 
 // Check refuses options that cannot suit the network: a wrong call.
 func (o Options) Check(network *model.Network) error {
-	var errs []error
+	errs := []error{o.checkLoops(&network.Types)}
 	switch o.format() {
-	case "", formatCSV:
+	case "", formatCSV, FormatAimsun, FormatGrenoble:
 	case formatJSONLines, formatJSON, formatTag, formatFireHose:
 		if len(o.Columns) > 0 {
 			errs = append(errs, fmt.Errorf("columns are for CSV, but the format is %s", o.Format))
 		}
 	default:
-		errs = append(errs, fmt.Errorf("there is no format %q; choose jsonl, json, csv, tag or firehose", o.Format))
+		errs = append(errs, fmt.Errorf("there is no format %q; choose jsonl, json, csv, tag, firehose, aimsun or grenoble", o.Format))
 	}
 	if o.EventType != "" {
 		_, err := codec.TypeNamed(&network.Types, o.EventType)

@@ -15,12 +15,13 @@ import (
 // Topic says how to read records that come one by one, each with one event. Journals store it as JSON.
 type Topic struct {
 	Name string `json:"name"`
-	// Format is json or csv. If it is empty, a record is JSON if it starts with a brace or no columns are known.
+	// Format is json, csv, aimsun or grenoble. If it is empty, a record is JSON if it starts with a brace or no columns are known.
 	Format     string   `json:"format,omitempty"`
 	EventType  string   `json:"type,omitempty"`
 	Columns    []string `json:"columns,omitempty"`
 	Delimiter  string   `json:"delimiter,omitempty"`
 	DateFormat string   `json:"dateFormat,omitempty"`
+	Sensors    Sensors  `json:"sensors,omitempty"`
 	// Shared makes an event of a type that the network lacks another's, and no fault.
 	Shared bool `json:"shared,omitempty"`
 }
@@ -32,6 +33,7 @@ type TopicReader struct {
 	json  *codec.Decoder
 	csv   *codec.Decoder
 	table *codec.Table
+	loops *loopReader
 	// fault is why no record can be read, and csvFault why no line of CSV can.
 	fault, csvFault error
 }
@@ -45,6 +47,9 @@ var (
 func NewTopicReader(topic Topic, network *model.Network) *TopicReader {
 	r := &TopicReader{topic: topic}
 	j := &job{Options: Options{EventType: topic.EventType, DateFormat: topic.DateFormat}, network: network}
+	if topic.Format == FormatAimsun || topic.Format == FormatGrenoble {
+		j.Format, j.Sensors = topic.Format, topic.Sensors
+	}
 	if r.fault = j.Check(network); r.fault != nil {
 		return r
 	}
@@ -55,7 +60,12 @@ func NewTopicReader(topic Topic, network *model.Network) *TopicReader {
 	return r
 }
 
-func (r *TopicReader) planCSV(j *job) error {
+func (r *TopicReader) planCSV(j *job) (err error) {
+	if form := j.loopForm(); form != nil {
+		r.loops, err = j.newLoopReader(form)
+		r.csv = codec.NewDecoder(r.loops.settings)
+		return err
+	}
 	own := j.producer(formatCSV)
 	t := &codec.Table{Columns: r.topic.Columns, NameColumn: slices.Index(r.topic.Columns, "Name"), Origin: "the list of columns"}
 	t.Delimiter = cmp.Or(r.topic.Delimiter, ",")
@@ -68,7 +78,6 @@ func (r *TopicReader) planCSV(j *job) error {
 				return fmt.Errorf("it may be of the producer %q or %q; give the event type or the columns", own.Name, other.Name)
 			}
 		}
-		var err error
 		if t.Columns, t.NameColumn, err = Columns(own.Adapter); err != nil {
 			return fmt.Errorf("producer %q: %w", own.Name, err)
 		}
@@ -112,14 +121,16 @@ func (r *TopicReader) Read(value []byte) (e event.Event, err error) {
 		err = codec.ErrNoEvent
 	case r.fault != nil:
 		err = r.fault
-	case r.topic.Format == formatJSON || r.topic.Format == "" && (start[0] == '{' || errors.Is(r.csvFault, errNoColumns)):
+	case r.topic.Format == formatJSON || r.topic.Format != formatCSV && (start[0] == '{' || errors.Is(r.csvFault, errNoColumns)):
 		e, err = r.json.JSON(value)
 	case r.csvFault != nil:
 		err = r.csvFault
+	case r.loops != nil:
+		e, err = r.loops.decode(r.csv, value)
 	default:
 		e, err = r.csv.CSV(r.table, value)
 	}
-	if err != nil && r.isAnothers(err) {
+	if err != nil && (r.isAnothers(err) || errors.Is(err, errUnlisted)) {
 		err = errSkipped
 	}
 	return e, err

@@ -1,4 +1,4 @@
-// Package mapping says which topics a network reads and writes, and makes the records of its events. It does no I/O.
+// Package mapping says which topics a network reads and writes, and makes the records of its events. It does no I/O, but to read a sensor table.
 package mapping
 
 import (

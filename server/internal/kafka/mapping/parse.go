@@ -72,16 +72,22 @@ func (o *options) one(name string, choices ...string) string {
 }
 
 func parseIn(text string) (In, error) {
-	topic, o := split(text, "network", "type", "format", "columns", "delimiter", "dateFormat", "shared", "start")
+	topic, o := split(text, "network", "type", "format", "columns", "delimiter", "dateFormat", "sensors", "shared", "start")
 	in := In{Networks: o.list("network"), Latest: o.one("start", "earliest", "latest") == "latest", Topic: source.Topic{
-		Name: topic, EventType: o.one("type"), Format: o.one("format", "json", "csv"), Columns: o.list("columns"),
+		Name: topic, EventType: o.one("type"), Format: o.one("format", "json", "csv", source.FormatAimsun, source.FormatGrenoble), Columns: o.list("columns"),
 		Delimiter: o.one("delimiter"), DateFormat: o.one("dateFormat"), Shared: o.one("shared", "true") != "",
 	}}
 	if o.err == nil && in.DateFormat != "" {
 		_, o.err = codec.CompileInputPattern(in.DateFormat)
 	}
-	if o.err == nil && in.Format == "json" && (in.Columns != nil || in.Delimiter != "") {
-		o.err = errors.New("columns and delimiter are for CSV, but the format is json")
+	if path := o.one("sensors"); o.err == nil && path != "" {
+		if in.Sensors, o.err = source.OpenSensors(path); in.Format != "" && in.Format != source.FormatAimsun {
+			o.err = fmt.Errorf("sensors is for the format aimsun, but the format is %s", in.Format)
+		}
+		in.Format = source.FormatAimsun
+	}
+	if o.err == nil && in.Format != "" && in.Format != "csv" && (in.Columns != nil || in.Delimiter != "") {
+		o.err = fmt.Errorf("columns and delimiter are for CSV, but the format is %s", in.Format)
 	}
 	return in, o.err
 }
