@@ -2,6 +2,7 @@ package agents
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/portent-cep/portent/agents/internal/summary"
@@ -47,6 +48,13 @@ func (t tally) result(how summary.Aggregation) float64 {
 
 func (t tally) sample() summary.Sample { return summary.Sample{Given: t.n > 0, Number: t.value} }
 
+// term is all that an event needs to know of one operand's part in a tallied variable.
+type term struct {
+	measure
+	how   summary.Aggregation
+	index int32
+}
+
 // aggregate serves every window but a Rolling one. It keeps running tallies, and rows only where an array or CDF needs them.
 type aggregate struct {
 	*aggregateLogic
@@ -54,6 +62,8 @@ type aggregate struct {
 	// tallied has the variables with Proton's aggregations, and running the others.
 	tallied []variable
 	running []runningVariable
+	// terms has those of tallied for each operand in turn.
+	terms []term
 	// arrays is the set of operands that derived events read as arrays.
 	arrays uint32
 	// uncertain lists those of tallied that CDF asks about. If there are any, a row's
@@ -77,6 +87,11 @@ func (l *aggregateLogic) newAggregate(host agent.Host, reads []expression.Read) 
 			a.tallied, a.parts = append(a.tallied, v), append(a.parts, tally{})
 		}
 	}
+	for operand := range l.operands {
+		for _, v := range a.tallied {
+			a.terms = append(a.terms, term{v.terms[operand], v.How, int32(v.index)})
+		}
+	}
 	size := len(l.operands) * (len(a.tallied) + 1) * mem.SizeOf[tally]()
 	for i := range l.variables {
 		if v := &l.variables[i]; v.How > summary.Average {
@@ -96,7 +111,7 @@ func (l *aggregateLogic) newAggregate(host agent.Host, reads []expression.Read) 
 // tallies returns an operand's tally for each of tallied, and one more that counts
 // its events since it last consumed.
 func (a *aggregate) tallies(p page, operand int) []tally {
-	n := len(a.tallied) + 1
+	n := len(a.parts) + 1
 	return mem.SliceAt[tally](p, a.ownAt+uint32(operand*n*mem.SizeOf[tally]()), uint32(n))
 }
 
@@ -106,11 +121,14 @@ func (a *aggregate) unconsumed(p page, operand int) int64 {
 
 func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered bool) {
 	a.host.Env.Events[0] = e
-	for operand := range each(operands) {
-		for i := range a.tallied {
-			var err error
-			if a.parts[i], err = a.tallied[i].terms[operand].of(e, a.host.Env); err != nil {
-				a.host.Fail("variable "+a.tallied[i].name, err)
+	for ; operands != 0; operands &= operands - 1 {
+		operand, parts := bits.TrailingZeros32(operands), a.parts
+		terms := a.terms[operand*len(parts):][:len(parts)]
+		for i := range terms {
+			if part, ok := terms[i].atHand(e); ok {
+				parts[i] = part
+			} else {
+				parts[i] = a.evaluate(&terms[i], i)
 			}
 		}
 		if (a.arrays>>operand&1 == 1 || a.noted != nil) && !a.keep(state, e, operand) {
@@ -118,15 +136,23 @@ func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (ente
 		}
 		p := a.open(state)
 		tallies := a.tallies(p, operand)
-		for i, part := range a.parts {
-			tallies[i].add(a.tallied[i].How, part)
+		for i := range terms {
+			tallies[i].add(terms[i].how, parts[i])
 		}
-		if tallies[len(a.parts)].n++; a.running != nil {
+		if tallies[len(parts)].n++; a.running != nil {
 			a.enterRunning(p, e, operand)
 		}
 		entered = true
 	}
 	return entered
+}
+
+func (a *aggregate) evaluate(t *term, tallied int) tally {
+	part, err := t.evaluate(a.host.Env)
+	if err != nil {
+		a.host.Fail("variable "+a.tallied[tallied].name, err)
+	}
+	return part
 }
 
 func (a *aggregate) keep(state *mem.Ref, e *event.Event, operand int) bool {
@@ -152,16 +178,28 @@ func (a *aggregate) Evaluate(state mem.Ref) int {
 }
 
 func (a *aggregate) results(p page, into []event.Value) {
-	for i := range a.tallied {
-		var total tally
-		v := &a.tallied[i]
-		for operand := 0; p != nil && operand < len(a.operands); operand++ {
-			total.add(v.How, a.tallies(p, operand)[i])
-		}
-		into[v.index] = event.DoubleValue(total.result(v.How))
+	totals := a.parts
+	if p != nil && len(a.terms) == len(totals) {
+		totals = a.tallies(p, 0)[:len(totals)]
+	} else {
+		a.addUp(p, totals)
+	}
+	for i := range totals {
+		t := &a.terms[i]
+		into[t.index] = event.DoubleValue(totals[i].result(t.how))
 	}
 	for i := range a.running {
 		into[a.running[i].index] = a.runningResult(p, &a.running[i])
+	}
+}
+
+// addUp takes a nil page for an empty partition.
+func (a *aggregate) addUp(p page, totals []tally) {
+	clear(totals)
+	for operand := 0; p != nil && operand < len(a.operands); operand++ {
+		for i, part := range a.tallies(p, operand)[:len(totals)] {
+			totals[i].add(a.terms[i].how, part)
+		}
 	}
 }
 

@@ -40,13 +40,18 @@ var errNoNumber = errors.New("the value is not a number")
 
 // of measures an event, which is also env's first, as arithmetic would take it. Null and failures give an empty tally.
 func (m *measure) of(e *event.Event, env *expression.Env) (tally, error) {
-	if v := e.Given(m.slot); v.Is(event.Double) {
-		return tally{v.Double(), 1}, nil
-	}
-	if m.program == nil {
-		return m.constant, nil
+	if t, ok := m.atHand(e); ok {
+		return t, nil
 	}
 	return m.evaluate(env)
+}
+
+// atHand is the quick part of of, which is inlined.
+func (m *measure) atHand(e *event.Event) (_ tally, ok bool) {
+	if x, ok := e.Given(m.slot).Number(); ok {
+		return tally{x, 1}, true
+	}
+	return m.constant, m.program == nil
 }
 
 func (m *measure) evaluate(env *expression.Env) (tally, error) {

@@ -2,85 +2,129 @@ package contexts
 
 import (
 	"container/heap"
+	"iter"
+	"slices"
 
 	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/window"
 )
 
-// agenda is a heap of the stays that have a timer, by due time and then by age.
+// agenda has the stays that have a timer, by due time and then by age.
 //
-// Nearly every event puts its key's timer off. The heap hears of that only when the
-// old time comes up, so such an event costs it nothing.
+// Most timers are set a fixed time ahead, or for the end of a window that all keys share, so
+// they come in order and just join a line. The others go into a heap.
 type agenda struct {
-	stays *mem.Slab[stay]
-	items []appointment
+	line line
+	// latest is the least time for which a timer may join the line, unless that is empty.
+	latest int64
+	// Up to the position sorted, the line's stays that are due together are in order of age.
+	sorted uint64
+	group  []mem.Handle
+	strays strays
 }
 
-// appointment is no later than its stay is due.
-type appointment struct {
-	due  int64
-	stay mem.Handle
-}
+// inHeap marks a stay's place among the strays.
+const inHeap = 1 << 31
 
-func (a *agenda) set(h mem.Handle, due int64) {
-	st := a.stays.At(h)
-	before := st.due
-	switch st.due = due; {
-	case due == before:
-	case due == window.Never:
-		heap.Remove(a, int(st.place-1))
-		st.place = 0
-	case st.place == 0:
-		a.items = append(a.items, appointment{due, h})
-		st.place = uint32(len(a.items))
-		heap.Fix(a, len(a.items)-1)
-	case due < before && due < a.items[st.place-1].due:
-		a.items[st.place-1].due = due
-		heap.Fix(a, int(st.place-1))
+func (a *agenda) count() int { return a.line.count + len(a.strays.items) }
+
+func (a *agenda) set(h mem.Handle, st *stay, due int64) {
+	st.due = due
+	inOrder := due != window.Never && (due >= a.latest || a.line.count == 0)
+	if place := st.places[byDue]; place&inHeap == 0 {
+		a.line.leave(st)
+	} else if i := int(place &^ inHeap); inOrder || due == window.Never {
+		heap.Remove(&a.strays, i)
+		st.places[byDue] = 0
+	} else {
+		a.strays.hasten(i, due)
+		return
+	}
+	if inOrder {
+		a.latest = due
+		a.line.join(h, st)
+	} else if due != window.Never {
+		a.strays.add(h, st)
 	}
 }
 
 // first needs an agenda that is not empty.
 func (a *agenda) first() mem.Handle {
-	for {
-		top := &a.items[0]
-		due := a.stays.At(top.stay).due
-		if top.due == due {
-			return top.stay
+	if len(a.strays.items) == 0 {
+		return a.firstInLine()
+	}
+	stays, stray := a.line.stays, a.strays.first()
+	if a.line.count == 0 || stays.At(stray).due < stays.At(a.line.first()).due {
+		return stray
+	}
+	if h := a.firstInLine(); stays.At(h).due < stays.At(stray).due || a.older(h, stray) < 0 {
+		return h
+	}
+	return stray
+}
+
+func (a *agenda) older(g, h mem.Handle) int {
+	return a.line.stays.At(g).Compare(&a.line.stays.At(h).Stamp)
+}
+
+func (a *agenda) firstInLine() mem.Handle {
+	if h := a.line.first(); a.line.head < a.sorted {
+		return h
+	}
+	a.sortGroup()
+	return a.line.first()
+}
+
+// sortGroup puts in order of age the stays that are due together at the head of the line, and lets no more join them.
+func (a *agenda) sortGroup() {
+	l, inOrder := &a.line, true
+	last := l.stays.At(l.first())
+	a.latest = max(a.latest, last.due+1)
+	for a.sorted = l.head + 1; a.sorted < l.tail; a.sorted++ {
+		if h := l.at(a.sorted); h != 0 {
+			st := l.stays.At(h)
+			if st.due != last.due {
+				break
+			}
+			inOrder, last = inOrder && last.Compare(&st.Stamp) <= 0, st
 		}
-		top.due = due
-		heap.Fix(a, 0)
+	}
+	if inOrder {
+		return
+	}
+	group := a.group[:0]
+	for position := l.head; position < a.sorted; position++ {
+		if h := l.at(position); h != 0 {
+			group = append(group, h)
+		}
+	}
+	slices.SortFunc(group, a.older)
+	a.group, l.head = group, a.sorted-uint64(len(group))
+	for i, h := range group {
+		l.put(l.head+uint64(i), h, l.stays.At(h))
 	}
 }
 
 // soonest returns a time no later than that of the first timer.
 func (a *agenda) soonest() int64 {
-	if len(a.items) == 0 {
-		return window.Never
+	due := window.Never
+	if a.line.count > 0 {
+		due = a.line.stays.At(a.line.first()).due
 	}
-	return a.items[0].due
-}
-
-func (a *agenda) Len() int { return len(a.items) }
-
-func (a *agenda) Less(i, j int) bool {
-	p, q := a.items[i], a.items[j]
-	if p.due != q.due {
-		return p.due < q.due
+	if len(a.strays.items) > 0 {
+		due = min(due, a.strays.items[0].due)
 	}
-	return a.stays.At(p.stay).Compare(&a.stays.At(q.stay).Stamp) < 0
+	return due
 }
 
-func (a *agenda) Swap(i, j int) {
-	a.items[i], a.items[j] = a.items[j], a.items[i]
-	a.stays.At(a.items[i].stay).place, a.stays.At(a.items[j].stay).place = uint32(i+1), uint32(j+1)
-}
-
-// Push is never called: set appends, which spares an allocation.
-func (a *agenda) Push(any) {}
-
-// Pop returns nothing, since nothing reads what it removes.
-func (a *agenda) Pop() any {
-	a.items = a.items[:len(a.items)-1]
-	return nil
+// all yields the stays in any order.
+func (a *agenda) all() iter.Seq[mem.Handle] {
+	return func(yield func(mem.Handle) bool) {
+		for _, item := range a.strays.items {
+			if !yield(item.stay) {
+				return
+			}
+		}
+		a.line.all()(yield)
+	}
 }

@@ -11,41 +11,50 @@ import (
 // keyed runs a rule that has no context: each key has at most one window, its stay.
 type keyed struct {
 	*store
-	*model.Keyed
-	spec    *window.Spec
+	model.Keyed
 	tenant  window.Tenant
 	env     *expression.Env
 	witness window.Witness
-
 	// ring is the rule's position among an entry's rings.
-	ring    int
-	count   int
-	agenda  agenda
-	recency recency
+	ring int
+	// timed is set if a stay may have a timer, and counted if a number of events ends it.
+	fleeting, selfTimed, timed, counted bool
+
+	count int
 	// start and end are those of the Fixed window that was last asked for.
 	start, end int64
 	visit      window.Partition
+	// first is the state that a key's first event makes, before the key has a stay.
+	first  mem.Ref
+	agenda agenda
+	// recency lists stays by their last event. It is empty unless the rule has maxKeys.
+	recency line
+
+	spec *window.Spec
 	// byRank holds the order of recency while a snapshot loads.
 	byRank map[int]mem.Handle
 }
 
-// stay is a key's window.
+// stay is a key's window. It fills one cache line, and so its ring keeps the count of
+// its events, plus one, where that ends a window.
 type stay struct {
 	window.Opening
 	entry, state mem.Ref
 	// touched is the time of the last event, and due that of the stay's one timer.
 	touched, due int64
-	// events is counted only where it ends a window.
-	events uint32
-	// place is the position in the agenda, plus one.
-	place uint32
-	// used is the stay's place in the order of recency.
-	used links
+	// places are zero where the stay has none.
+	places [2]uint32
 }
 
+// A stay has a place in the agenda, and one in the order of recency.
+const byDue, byUse = 0, 1
+
 func newKeyed(s *store, lease window.Lease) *keyed {
-	k := &keyed{store: s, Keyed: lease.Spec.Keyed, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, witness: lease.Witness, ring: s.rings}
-	k.agenda.stays, k.recency.stays = &s.stays, &s.stays
+	k := &keyed{store: s, Keyed: *lease.Spec.Keyed, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, witness: lease.Witness, ring: s.rings}
+	k.fleeting, k.selfTimed, k.counted = k.spec.Fleeting, k.spec.SelfTimed, k.Shape == model.Tumbling && k.Count > 0
+	k.timed = k.selfTimed || k.Idle > 0 || k.Shortest() != window.Never
+	k.agenda.line, k.agenda.strays.stays = line{stays: &s.stays, which: byDue}, &s.stays
+	k.recency = line{stays: &s.stays, which: byUse}
 	return k
 }
 
@@ -59,55 +68,66 @@ func (k *keyed) Start() {
 	}
 }
 
+// Handle is called only for an event that passes a filter.
 func (k *keyed) Handle(*event.Event) {
-	if !k.tenant.Admits() {
-		return
-	}
-	h := k.selectedStay()
+	h, st := k.selectedStay()
 	// Another timer of this instant may have derived the event. It still comes after the stay's.
-	if h != 0 && k.stays.At(h).due <= k.env.Now {
+	if st != nil && st.due <= k.env.Now {
 		k.fire(h)
-		h = k.selectedStay()
+		h, st = k.selectedStay()
 	}
-	if h == 0 {
-		var state mem.Ref
-		p := k.partition(&state, k.env.Now, k.selected.key)
-		if k.witness != nil {
-			k.witnessOpening()
-			k.witness.Visit(p, k.describe(k.fresh()))
-		}
-		if k.tenant.TakePart(p); state == 0 && k.spec.Fleeting {
+	if st == nil {
+		if !k.welcome() {
 			return
 		}
-		h = k.open(state)
-	} else {
-		st := k.stays.At(h)
-		st.touched = k.env.Now
+		h, st = k.open(k.first)
+	} else if st.touched = k.env.Now; st.state != window.Spent || k.witness != nil {
 		k.tenant.TakePart(k.visiting(st, k.selected.key))
 	}
-	if st := k.stays.At(h); k.Shape == model.Tumbling && k.Count > 0 {
-		if st.events++; int(st.events) == k.Count {
+	if k.counted {
+		r := k.selected.block.ring(k.ring)
+		if r.count++; k.events(st) == k.Count {
 			k.finish(h)
 			return
 		}
 	}
-	if k.settle(h) && k.MaxKeys > 0 {
-		k.recency.touch(h)
-		if k.count > k.MaxKeys {
-			k.evict(k.recency.oldest, window.Displaced)
-		}
+	if (k.timed || st.state == 0) && !k.settle(h, st) || k.MaxKeys == 0 {
+		return
+	}
+	k.recency.leave(st)
+	if k.recency.join(h, st); k.count > k.MaxKeys {
+		k.evict(k.recency.first(), window.Displaced)
+		k.warmLine(&k.recency)
 	}
 }
 
-func (k *keyed) selectedStay() mem.Handle {
-	if k.selected.entry == 0 {
-		return 0
+// welcome offers its first event to a key, and reports whether the key then needs a stay.
+func (k *keyed) welcome() bool {
+	k.first = 0
+	p := k.partition(&k.first, k.env.Now, k.selected.key)
+	if k.witness != nil {
+		k.witnessOpening()
+		k.witness.Visit(p, k.describe(k.fresh()))
 	}
-	return k.selected.rings[k.ring].first
+	k.tenant.TakePart(p)
+	return k.first != 0 || !k.fleeting
 }
+
+func (k *keyed) selectedStay() (mem.Handle, *stay) {
+	if k.selected.entry != 0 {
+		if h := k.selected.block.ring(k.ring).first; h != 0 {
+			return h, k.stays.At(h)
+		}
+	}
+	return 0, nil
+}
+
+// events is 0 unless the rule counts them.
+func (k *keyed) events(st *stay) int { return int(k.entry(st.entry).ring(k.ring).count) - 1 }
 
 func (k *keyed) partition(state *mem.Ref, opened int64, key window.Key) *window.Partition {
 	switch {
+	case !k.timed:
 	case k.Fixed():
 		opened, _ = k.around(opened)
 	case k.Shape == model.Rolling && k.Duration > 0:
@@ -134,11 +154,11 @@ func (k *keyed) around(t int64) (start, end int64) {
 	return k.start, k.end
 }
 
-func (k *keyed) open(state mem.Ref) mem.Handle {
+func (k *keyed) open(state mem.Ref) (mem.Handle, *stay) {
 	h, st := k.link()
 	st.state, st.touched = state, k.env.Now
 	k.tenant.Open(&st.Opening)
-	return h
+	return h, st
 }
 
 // link gives the selected key a stay.
@@ -146,22 +166,27 @@ func (k *keyed) link() (mem.Handle, *stay) {
 	ref := k.selectedEntry()
 	h, st := k.stays.New()
 	*st = stay{entry: ref, due: window.Never}
-	k.entry(ref).head().spans++
-	*k.entry(ref).ring(k.ring) = ring{first: h, count: 1}
+	k.selected.block.head().spans++
+	*k.selected.block.ring(k.ring) = ring{first: h, count: 1}
 	k.count++
 	return h, st
 }
 
 // settle sets a stay's timer after a change, and reports whether the stay is still needed.
-func (k *keyed) settle(h mem.Handle) bool {
-	st := k.stays.At(h)
-	if st.state == 0 && k.spec.Fleeting {
+func (k *keyed) settle(h mem.Handle, st *stay) bool {
+	if st.state == 0 && k.fleeting {
 		k.remove(h)
 		return false
 	}
-	due := min(k.endOf(st), k.expiryOf(st), k.tenant.Due(st.state))
-	k.agenda.set(h, due)
-	k.tenant.Wake(due)
+	due := min(k.endOf(st), k.expiryOf(st))
+	if k.selfTimed {
+		due = min(due, k.tenant.Due(st.state))
+	}
+	if sooner := due < st.due; due != st.due {
+		if k.agenda.set(h, st, due); sooner {
+			k.tenant.Wake(due)
+		}
+	}
 	return true
 }
 
@@ -209,8 +234,10 @@ func (k *keyed) evict(h mem.Handle, how window.Ending) {
 
 func (k *keyed) remove(h mem.Handle) {
 	st := k.stays.At(h)
-	k.agenda.set(h, window.Never)
-	k.recency.remove(h)
+	if st.due != window.Never {
+		k.agenda.set(h, st, window.Never)
+	}
+	k.recency.leave(st)
 	k.tenant.Drop(st.state)
 	st.state = 0
 	*k.entry(st.entry).ring(k.ring) = ring{}
@@ -220,5 +247,5 @@ func (k *keyed) remove(h mem.Handle) {
 }
 
 func (k *keyed) Census() window.Census {
-	return window.Census{Windows: k.count, Timers: len(k.agenda.items), Parts: k.count}
+	return window.Census{Windows: k.count, Timers: k.agenda.count(), Parts: k.count}
 }

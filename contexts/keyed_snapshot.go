@@ -16,7 +16,10 @@ func (k *keyed) SaveTimers(*wire.Writer) {}
 func (k *keyed) LoadTimers(*wire.Reader) {}
 
 func (k *keyed) Save() []window.Saved {
-	saved, ranks := make([]window.Saved, 0, k.count), k.recency.ranks()
+	saved, ranks := make([]window.Saved, 0, k.count), make(map[mem.Handle]int, k.recency.count)
+	for h := range k.recency.all() {
+		ranks[h] = len(ranks)
+	}
 	var w wire.Writer
 	for _, slot := range k.table.slots {
 		if slot.entry == 0 || k.entry(slot.entry).ring(k.ring).count == 0 {
@@ -25,7 +28,7 @@ func (k *keyed) Save() []window.Saved {
 		h := k.entry(slot.entry).ring(k.ring).first
 		st, start := k.stays.At(h), beginBody(&w)
 		w.Int(st.touched)
-		w.Uint(uint64(st.events))
+		w.Uint(uint64(k.events(st)))
 		w.Count(ranks[h])
 		k.tenant.SaveState(st.state, &w)
 		saved = append(saved, window.Saved{Key: k.keyOf(st.entry), Opening: st.Opening, Body: w.Bytes[start:]})
@@ -34,11 +37,12 @@ func (k *keyed) Save() []window.Saved {
 }
 
 func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
-	if !r.Require(k.selected.key.Mask == k.keyer.Full() && k.selectedStay() == 0) {
+	if h, _ := k.selectedStay(); !r.Require(k.selected.key.Mask == k.keyer.Full() && h == 0) {
 		return
 	}
 	h, st := k.link()
-	st.Opening, st.touched, st.events = opening, r.Int(), uint32(r.Below(max(1, k.Count)))
+	st.Opening, st.touched = opening, r.Int()
+	k.selected.block.ring(k.ring).count += uint32(r.Below(max(1, k.Count)))
 	if rank := r.Below(max(1, k.MaxKeys)); k.MaxKeys > 0 && r.Require(k.byRank[rank] == 0) {
 		if k.byRank == nil {
 			k.byRank = map[int]mem.Handle{}
@@ -47,7 +51,7 @@ func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
 	}
 	st.state = k.tenant.LoadState(r)
 	if r.Require(st.Time <= st.touched && st.touched <= k.env.Now) {
-		r.Require(k.settle(h) && st.due >= k.env.Now)
+		r.Require(k.settle(h, st) && st.due >= k.env.Now)
 	}
 }
 
@@ -60,7 +64,7 @@ func (k *keyed) Skip(r *wire.Reader) {
 
 func (k *keyed) Loaded() {
 	for _, rank := range slices.Sorted(maps.Keys(k.byRank)) {
-		k.recency.touch(k.byRank[rank])
+		k.recency.join(k.byRank[rank], k.stays.At(k.byRank[rank]))
 	}
 	k.byRank = nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (k *keyed) Next(next *window.Timer) {
-	if next.Due = window.Never; len(k.agenda.items) > 0 {
+	if next.Due = window.Never; k.agenda.count() > 0 {
 		st := k.stays.At(k.agenda.first())
 		*next = window.Timer{Due: st.due, Action: window.Deadline, Opening: st.Opening}
 	}
@@ -16,31 +16,32 @@ func (k *keyed) Next(next *window.Timer) {
 
 func (k *keyed) Fire() (nextDue int64) {
 	k.fire(k.agenda.first())
+	k.warmLine(&k.agenda.line)
 	return k.agenda.soonest()
 }
 
 // fire does all that is due for one stay: the agent goes first, and a window's end before its expiry.
 func (k *keyed) fire(h mem.Handle) {
 	st, now := k.stays.At(h), k.env.Now
-	if k.tenant.Due(st.state) <= now {
+	if k.selfTimed && k.tenant.Due(st.state) <= now {
 		k.tenant.Rouse(k.visiting(st, k.keyOf(st.entry)))
 	}
 	switch {
 	case k.endOf(st) <= now:
 		k.finish(h)
 		k.Start()
-	case k.expiryOf(st) <= now && (st.state != 0 || !k.spec.Fleeting):
+	case k.expiryOf(st) <= now && (st.state != 0 || !k.fleeting):
 		k.evict(h, window.Expired)
 	default:
-		k.settle(h)
+		k.settle(h, st)
 	}
 }
 
 // LastDeadline leaves out the expiry of idle keys, which derives nothing and may be far off.
 func (k *keyed) LastDeadline() (int64, bool) {
 	last := int64(math.MinInt64)
-	for _, item := range k.agenda.items {
-		st := k.stays.At(item.stay)
+	for h := range k.agenda.all() {
+		st := k.stays.At(h)
 		end := k.endOf(st)
 		if wake := k.tenant.Due(st.state); wake != window.Never {
 			end = max(wake, st.touched+k.spec.Horizon)

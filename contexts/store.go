@@ -26,10 +26,7 @@ type Memory struct {
 	// States is for the agents.
 	States     mem.Arena
 	partitions int
-
-	// coming has the last keys of which Warm was told.
-	coming [window.Lookahead]foreseen
-	told   uint
+	warmer
 }
 
 // NewMemory returns one that grows from a heap.
@@ -96,15 +93,15 @@ type selection struct {
 	key   window.Key
 	hash  uint32
 	entry mem.Ref
-	rings []ring
+	block entry
 }
 
 // ring returns the selected key's spans in a tier.
 func (s *selection) ring(in *tier) ring {
-	if uint(in.ring) < uint(len(s.rings)) {
-		return s.rings[in.ring]
+	if s.entry == 0 {
+		return ring{}
 	}
-	return ring{}
+	return *s.block.ring(in.ring)
 }
 
 func (s *store) expect(mask window.Mask) {
@@ -118,8 +115,8 @@ func (s *store) Tracker(i int) window.Tracker { return s.trackers[i] }
 func (s *store) Keys() int { return s.table.count }
 
 func (s *store) Select(key window.Key, hash uint64) {
-	ref := s.find(key, uint32(hash))
-	s.selected.key, s.selected.hash, s.selected.entry, s.selected.rings = key, uint32(hash), ref, s.ringsOf(ref)
+	s.selected.key, s.selected.hash = key, uint32(hash)
+	s.selected.entry, s.selected.block = s.lookUp(key, uint32(hash))
 }
 
 // entry is a block of memory: an entryHead, the rings, and the key's text.
@@ -149,8 +146,8 @@ func (s *store) ringsOf(ref mem.Ref) []ring {
 	if ref == 0 {
 		return nil
 	}
-	// What Warm remembers may since have been freed.
-	if e := s.entry(ref); len(e) > 0 {
+	// What Warm remembers may since have been freed, and hold anything.
+	if e := s.entry(ref); len(e) >= s.textAt() {
 		return mem.SliceAt[ring](e, entryHeadSize, uint32(s.rings))
 	}
 	return nil
@@ -159,18 +156,30 @@ func (s *store) ringsOf(ref mem.Ref) []ring {
 // keyOf returns an entry's key, which borrows from the entry.
 func (s *store) keyOf(ref mem.Ref) window.Key {
 	e := s.entry(ref)
-	text := e[entryHeadSize+s.rings*ringSize:][:e.head().length]
+	text := e[s.textAt():][:e.head().length]
 	return window.Key{Mask: e.head().mask, Text: event.BorrowedString(text).Str()}
 }
 
 func (s *store) find(key window.Key, hash uint32) mem.Ref {
-	for ref := range s.table.candidates(hash) {
-		if s.keyOf(ref) == key {
-			return ref
+	ref, _ := s.lookUp(key, hash)
+	return ref
+}
+
+func (s *store) lookUp(key window.Key, hash uint32) (mem.Ref, entry) {
+	slots, mask := s.table.slots, s.table.mask()
+	for i := hash & mask; int(i) < len(slots) && slots[i].entry != 0; i = (i + 1) & mask {
+		if slots[i].hash != hash {
+			continue
+		}
+		e := s.entry(slots[i].entry)
+		if head := e.head(); head.mask == key.Mask && string(e[s.textAt():][:head.length]) == key.Text {
+			return slots[i].entry, e
 		}
 	}
-	return 0
+	return 0, nil
 }
+
+func (s *store) textAt() int { return entryHeadSize + s.rings*ringSize }
 
 // selectedEntry returns the selected key's entry, which it makes if need be. The
 // caller goes on to open a span there.
@@ -178,14 +187,16 @@ func (s *store) selectedEntry() mem.Ref {
 	if s.selected.entry != 0 {
 		return s.selected.entry
 	}
-	key, textAt := s.selected.key, entryHeadSize+s.rings*ringSize
+	key, textAt := s.selected.key, s.textAt()
 	ref := s.entries.New(textAt + len(key.Text))
 	e := s.entry(ref)
-	clear(e[:textAt])
+	for i := range s.rings {
+		*e.ring(i) = ring{}
+	}
 	copy(e[textAt:], key.Text)
 	*e.head() = entryHead{hash: s.selected.hash, mask: key.Mask, length: uint32(len(key.Text))}
 	s.table.insert(s.selected.hash, ref)
-	s.selected.entry, s.selected.rings = ref, s.ringsOf(ref)
+	s.selected.entry, s.selected.block = ref, e
 	if len(s.masks) > 1 {
 		s.indexParts(ref)
 	}
@@ -202,7 +213,7 @@ func (s *store) release(ref mem.Ref) {
 		s.forgetParts(ref)
 	}
 	if s.selected.entry == ref {
-		s.selected.entry, s.selected.rings = 0, nil
+		s.selected.entry = 0
 	}
 	s.table.remove(head.hash, ref)
 	s.entries.Free(ref)

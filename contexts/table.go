@@ -1,10 +1,6 @@
 package contexts
 
-import (
-	"iter"
-
-	"github.com/portent-cep/portent/internal/mem"
-)
+import "github.com/portent-cep/portent/internal/mem"
 
 // table maps hashes to entries by open addressing with linear probing. It is at
 // most half full, and removal leaves no tombstones.
@@ -19,20 +15,6 @@ type slot struct {
 }
 
 func (t *table) mask() uint32 { return uint32(len(t.slots) - 1) }
-
-// candidates yields the entries that have a hash.
-func (t *table) candidates(hash uint32) iter.Seq[mem.Ref] {
-	return func(yield func(mem.Ref) bool) {
-		if t.count == 0 {
-			return
-		}
-		for i := hash & t.mask(); t.slots[i].entry != 0; i = (i + 1) & t.mask() {
-			if t.slots[i].hash == hash && !yield(t.slots[i].entry) {
-				return
-			}
-		}
-	}
-}
 
 // likeliest returns the first entry that has a hash, or zero.
 func (t *table) likeliest(hash uint32) mem.Ref {

@@ -8,6 +8,14 @@ import (
 	"github.com/portent-cep/portent/internal/mem"
 )
 
+// run lists the entries that a look-up passes.
+func (t *table) run(hash uint32) (entries []mem.Ref) {
+	for i := hash & t.mask(); t.slots[i].entry != 0; i = (i + 1) & t.mask() {
+		entries = append(entries, t.slots[i].entry)
+	}
+	return entries
+}
+
 func TestTheTableFindsWhatItHoldsThroughCollisionsAndRemovals(t *testing.T) {
 	var table table
 	var held []slot
@@ -22,12 +30,12 @@ func TestTheTableFindsWhatItHoldsThroughCollisionsAndRemovals(t *testing.T) {
 			gone := held[at]
 			table.remove(gone.hash, gone.entry)
 			held = slices.Delete(held, at, at+1)
-			if slices.Contains(slices.Collect(table.candidates(gone.hash)), gone.entry) {
+			if slices.Contains(table.run(gone.hash), gone.entry) {
 				t.Fatalf("%v is still there", gone)
 			}
 		}
 		for _, s := range held {
-			if !slices.Contains(slices.Collect(table.candidates(s.hash)), s.entry) {
+			if !slices.Contains(table.run(s.hash), s.entry) {
 				t.Fatalf("%v is lost", s)
 			}
 		}

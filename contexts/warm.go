@@ -2,58 +2,114 @@ package contexts
 
 import "github.com/portent-cep/portent/internal/mem"
 
-// foreseen is a key that a store will soon be asked for.
+// Fewer open things than warmFrom stay in the cache by themselves.
+const warmFrom = 2048
+
+// warmer fetches the state of keys before they are asked for. That lies along a chain, from
+// table to entry to span to state, so it takes a call for each step. Each reads what the one
+// before began to fetch, and the cache misses overlap with the work on other events.
+type warmer struct {
+	// coming has the keys that were foreseen before each of the last calls.
+	coming [4][]foreseen
+	calls  uint
+	// recent has the hashes of some keys that came lately. A busy key is in the cache already.
+	recent [1 << 10]uint32
+	// Fetcher is emptied by Warm, so its caller may add to it.
+	Fetcher mem.Fetcher
+}
+
 type foreseen struct {
 	store *store
 	slot
 }
 
-// Warm takes one step along the chain from table to entry to span to state for each
-// of the last few keys that it was told of. Each step reads what an earlier call
-// began to fetch, so the cache misses overlap with the work on other events.
-func (s *store) Warm(hash uint64) {
-	m := s.Memory
-	if s.table.count == 0 || m.spans.Len()+m.stays.Len() < warmFrom {
-		return
-	}
-	m.told++
-	earlier := func(calls uint) *foreseen { return &m.coming[(m.told-calls)%uint(len(m.coming))] }
-
-	*earlier(0) = foreseen{s, slot{hash: uint32(hash)}}
-	mem.Prefetch(&s.table.slots[uint32(hash)&s.table.mask()])
-	if key := earlier(2); key.store != nil {
-		key.entry = key.store.table.likeliest(key.hash)
-		m.entries.Prefetch(key.entry)
-	}
-	key := earlier(4)
-	for i, r := range key.store.ringsOf(key.entry) {
-		if r.first != 0 && i < key.store.spanRings {
-			mem.Prefetch(m.spans.At(r.first))
-		} else if r.first != 0 {
-			mem.Prefetch(m.stays.At(r.first))
-		}
-	}
-	key = earlier(6)
-	for i, r := range key.store.ringsOf(key.entry) {
-		if r.first != 0 && i < key.store.spanRings {
-			m.States.Prefetch(m.spans.At(r.first).state)
-		} else if r.first != 0 {
-			m.States.Prefetch(m.stays.At(r.first).state)
-		}
-	}
+func (w *warmer) before(calls uint) *[]foreseen {
+	return &w.coming[(w.calls-calls)%uint(len(w.coming))]
 }
 
-// Fewer keys than warmFrom stay in the cache by themselves.
-const warmFrom = 512
+// Large reports whether Warm is of any use.
+func (m *Memory) Large() bool { return m.Parts() >= warmFrom }
+
+func (s *store) Foresee(hashes []uint64) {
+	if s.table.count == 0 {
+		return
+	}
+	w := &s.warmer
+	keys := *w.before(0)
+	for _, whole := range hashes {
+		hash := uint32(whole)
+		if recent := &w.recent[hash>>22]; *recent != hash {
+			*recent, keys = hash, append(keys, foreseen{s, slot{hash: hash}})
+			mem.Want(&w.Fetcher, &s.table.slots[hash&s.table.mask()])
+		}
+	}
+	*w.before(0) = keys
+}
+
+// Warm takes the next step for the keys that its stores have foreseen.
+func (m *Memory) Warm() {
+	f, keys := &m.Fetcher, *m.before(1)
+	for i := range keys {
+		keys[i].entry = keys[i].store.table.likeliest(keys[i].hash)
+		m.entries.Want(f, keys[i].entry)
+	}
+	for _, key := range *m.before(2) {
+		for i, r := range key.store.ringsOf(key.entry) {
+			if i < key.store.spanRings && m.spans.Has(r.first) {
+				mem.Want(f, m.spans.At(r.first))
+			} else if m.stays.Has(r.first) {
+				mem.Want(f, m.stays.At(r.first))
+			}
+		}
+	}
+	for _, key := range *m.before(3) {
+		for i, r := range key.store.ringsOf(key.entry) {
+			if i < key.store.spanRings && m.spans.Has(r.first) {
+				m.States.Want(f, m.spans.At(r.first).state)
+			} else if m.stays.Has(r.first) {
+				m.States.Want(f, m.stays.At(r.first).state)
+			}
+		}
+	}
+	f.Fetch()
+	m.calls++
+	*m.before(0) = (*m.before(0))[:0]
+}
 
 // warmTimers fetches what the next deadline of a tier will touch.
 func (s *store) warmTimers(in *tier) {
 	if in.count < warmFrom {
 		return
 	}
-	first := s.spans.At(in.first)
+	f, first := &s.Fetcher, s.spans.At(in.first)
 	second := s.spans.At(first.inQueue.next)
-	mem.Prefetch(&s.table.slots[s.entry(first.entry).head().hash&s.table.mask()])
-	s.entries.Prefetch(second.entry)
-	mem.Prefetch(s.spans.At(second.inQueue.next))
+	mem.Want(f, &s.table.slots[s.entry(first.entry).head().hash&s.table.mask()])
+	s.entries.Want(f, second.entry)
+	s.States.WantStart(f, second.state)
+	mem.Want(f, s.spans.At(second.inQueue.next))
+	f.Fetch()
+}
+
+// warmLine fetches what it will take to remove the next stays of a line, a few at a time.
+func (s *store) warmLine(l *line) {
+	const few = 8
+	if l.head < l.warmed || l.count < warmFrom {
+		return
+	}
+	f := &s.Fetcher
+	for position := l.head + few; position < l.head+2*few; position++ {
+		if h := l.at(position); h != 0 {
+			mem.Want(f, &s.table.slots[s.entry(s.stays.At(h).entry).head().hash&s.table.mask()])
+		}
+		if h := l.at(position + few); h != 0 {
+			st := s.stays.At(h)
+			s.entries.Want(f, st.entry)
+			s.States.Want(f, st.state)
+		}
+		if h := l.at(position + 2*few); h != 0 {
+			mem.Want(f, s.stays.At(h))
+		}
+	}
+	l.warmed = l.head + few
+	f.Fetch()
 }

@@ -2,7 +2,6 @@ package contexts
 
 import (
 	"github.com/portent-cep/portent/internal/mem"
-	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/window"
 )
 
@@ -64,7 +63,7 @@ func (k *keyed) fresh() *stay {
 }
 
 func (k *keyed) witnessEnd(st *stay, how window.Ending) {
-	if how == window.Terminated && k.Shape == model.Tumbling && k.Count > 0 && int(st.events) == k.Count {
+	if how == window.Terminated && k.counted && k.events(st) == k.Count {
 		how = window.Filled
 	}
 	k.witness.Closed(k.keyOf(st.entry), k.describe(st), how)

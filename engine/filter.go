@@ -27,13 +27,23 @@ func (r *rule) prepareGates() {
 			g.filters = append(g.filters, filter{o.Filter, 1 << i})
 		}
 	}
+	if g := r.gates[r.Operands[0].Type.Index]; len(r.Spec.Inputs) == 1 && g.filters == nil && !r.observed() {
+		r.always = g.open
+	}
 }
 
-// filter returns the set of operands that an event enters.
-func (r *rule) filter(e *event.Event) (passed uint32) {
+// admits reports whether the event in hand enters any operand. It applies the filters once for each event.
+func (r *rule) admits(e *event.Event) bool {
+	if !r.filtered {
+		r.filter(e)
+	}
+	return r.passed != 0
+}
+
+func (r *rule) filter(e *event.Event) {
 	r.env.Events[0] = e
 	g := &r.gates[e.Type().Index]
-	passed = g.open
+	passed := g.open
 	for _, f := range g.filters {
 		if ok, err := f.Test(&r.env); err != nil {
 			r.Fail("filter of "+r.Operands[bits.TrailingZeros32(f.operand)].Name, err)
@@ -41,8 +51,7 @@ func (r *rule) filter(e *event.Event) (passed uint32) {
 			passed |= f.operand
 		}
 	}
-	if r.observed() {
+	if r.filtered, r.passed = true, passed; r.observed() {
 		r.watch.Filtered(passed)
 	}
-	return passed
 }

@@ -31,10 +31,8 @@ func hashOf(name string, within id) id {
 }
 
 func givenID(e *event.Event) string {
-	if v := e.Given(e.Type().IDSlot); v.Kind() == event.String {
-		return v.Str()
-	}
-	return ""
+	text, _ := e.Text(e.Type().IDSlot)
+	return text
 }
 
 // nameInput gives an input an EventId.

@@ -42,9 +42,18 @@ func (in *intake) admit(batch []*epn.Event) (late []int, err error) {
 	lateness := in.network.Time.Lateness
 	for i, arrival := range batch {
 		e := (*event.Event)(arrival)
-		at := in.timeOf(e)
+		at, timed := e.Time()
+		if !timed {
+			at = in.giveTime(e)
+		}
 		in.events++
 		in.arrived++
+		// Usually an event is in order, and nothing waits.
+		if at >= in.watermark && lateness == 0 && len(in.held) == 0 {
+			in.greatest, in.watermark = max(in.greatest, at), at
+			in.makeReady(e, at, in.arrived)
+			continue
+		}
 		if at < in.watermark {
 			in.late++
 			late = append(late, i)
@@ -81,14 +90,12 @@ func (in *intake) admitAt(now int64, batch []*epn.Event) {
 	}
 }
 
-func (in *intake) timeOf(e *event.Event) int64 {
-	at, ok := e.Time()
-	if !ok {
-		if at = max(in.greatest, in.watermark); at == beforeAll {
-			at = 0
-		}
-		e.Set(event.OccurrenceSlot, event.DateValue(at))
+func (in *intake) giveTime(e *event.Event) int64 {
+	at := max(in.greatest, in.watermark)
+	if at == beforeAll {
+		at = 0
 	}
+	e.Set(event.OccurrenceSlot, event.DateValue(at))
 	return at
 }
 
@@ -112,7 +119,9 @@ func (in *intake) makeReady(e *event.Event, now int64, arrival uint64) {
 			nameInput(e, in.network, position)
 		}
 	}
-	in.ready = append(in.ready, step{event: e, id: position, time: now, input: in.numbered})
+	// The other fields of an input are always zero.
+	s := extend(&in.ready)
+	s.event, s.id, s.time, s.input = e, position, now, in.numbered
 	if in.understudy != nil {
 		in.understudy.readings.makeReady(arrival)
 	}

@@ -38,6 +38,7 @@ type lane struct {
 
 	outboxes   [][]delivery
 	routedKeys []byte
+	hashes     [stride]uint64
 
 	// cause is the step in hand, and now and input are those of the last step.
 	cause    *step
@@ -91,7 +92,7 @@ func (l *lane) addGroup(planned *plan.Group) {
 	for _, position := range planned.Members {
 		r := l.rules[position]
 		spec := r.Spec
-		spec.PerKey = l.engine.limits.WindowsPerKey
+		spec.PerKey, spec.SelfTimed = l.engine.limits.WindowsPerKey, r.sleeper != nil
 		lease := window.Lease{Spec: &spec, Tenant: r, Env: &r.env}
 		if r.observed() {
 			lease.Witness = r.watch
@@ -126,7 +127,7 @@ func (l *lane) run(until int64) {
 	for _, sender := range l.unit.lanes {
 		deliveries := sender.outboxes[l.shard]
 		for i := range deliveries {
-			if i+window.Lookahead < len(deliveries) {
+			if i%stride == 0 {
 				l.warm(deliveries[i:])
 			}
 			d := &deliveries[i]
@@ -137,17 +138,6 @@ func (l *lane) run(until int64) {
 		}
 	}
 	l.catchUp(until, nil)
-}
-
-// warm starts to fetch what the next deliveries will need: their events, which another core
-// may have decoded, and their keys' state.
-func (l *lane) warm(coming []delivery) {
-	mem.PrefetchSlice(coming[2].step.event.Slots())
-	if l.sieves != nil {
-		l.warmCrowd(coming)
-	} else if d := &coming[window.Lookahead]; d.keyed {
-		l.groups[0].store.Warm(d.hash)
-	}
 }
 
 // catchUp handles the feedback and the timers that come before next, which may be nil.
@@ -179,12 +169,13 @@ func (l *lane) begin(cause *step) {
 // offer gives an event to each rule that reads its type.
 func (l *lane) offer(d *delivery) {
 	l.begin(d.step)
-	var selected *group
-	var unkeyed error
-	takers, count := l.takers[d.step.event.Type().Index], int64(1)
+	e := d.step.event
+	takers, count := l.takers[e.Type().Index], int64(1)
 	if l.sieves != nil {
 		takers, count = l.concerned(d), 0
 	}
+	var selected *group
+	var unkeyed error
 	for _, r := range takers {
 		if r.watch != nil {
 			r.watch.offer(d)
@@ -193,27 +184,27 @@ func (l *lane) offer(d *delivery) {
 		}
 		r.begin()
 		r.counts.Events += count
-		if !r.Windowless && r.group != selected {
-			selected, unkeyed = r.group, l.selectKey(r.group, d)
-		}
 		switch {
-		case r.Windowless:
+		case r.group == nil:
 			r.TakePart(&r.nowhere)
-		case unkeyed != nil:
-			r.Unkeyed(unkeyed)
-		default:
-			r.tracker.Handle(d.step.event)
+		case !d.keyed:
+			if r.group != selected {
+				selected, unkeyed = r.group, l.selectKey(r.group, e)
+			}
+			r.handle(e, unkeyed)
+		case !r.contextFree || r.admits(e):
+			if r.group != selected {
+				selected = r.group
+				selected.store.Select(d.key, d.hash)
+			}
+			r.tracker.Handle(e)
 		}
 		l.meter.charge(r)
 	}
 }
 
-func (l *lane) selectKey(g *group, d *delivery) error {
-	if d.keyed {
-		g.store.Select(d.key, d.hash)
-		return nil
-	}
-	l.env.Now, l.env.Events[0], l.keyText = l.now, d.step.event, l.keyText[:0]
+func (l *lane) selectKey(g *group, e *event.Event) error {
+	l.env.Now, l.env.Events[0], l.keyText = l.now, e, l.keyText[:0]
 	key, err := g.keyer.Of(&l.env, &l.keyText)
 	if err == nil {
 		g.store.Select(key, key.Hash())

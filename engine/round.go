@@ -89,10 +89,11 @@ func (e *Engine) cut(ready []step, watermark int64) (n int, until int64) {
 
 // round takes some inputs, and the timers due by until, through every level.
 func (e *Engine) round(inputs []step, until int64, emit Emit) error {
-	e.inputs = e.inputs[:0]
+	pointers := slices.Grow(e.inputs[:0], len(inputs))[:len(inputs)]
 	for i := range inputs {
-		e.inputs = append(e.inputs, &inputs[i])
+		pointers[i] = &inputs[i]
 	}
+	e.inputs = pointers
 	var derived []*step
 	for _, level := range e.levels {
 		fresh, err := level.run(merge(e.inputs, derived), until, e.workers)

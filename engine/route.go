@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/internal/window"
 )
@@ -59,17 +61,43 @@ func (l *lane) route(stream []*step) {
 		if len(l.takers[s.event.Type().Index]) == 0 {
 			continue
 		}
-		d, to := delivery{step: s}, l.shard
+		var key window.Key
+		var hash uint64
+		to, keyed := l.shard, false
 		if u.keyer != nil {
-			l.env.Now, l.env.Events[0] = s.time, s.event
-			// An event without a key touches no state, so any lane can count it.
-			if key, err := u.keyer.Of(&l.env, &l.routedKeys); err == nil {
-				d.key, d.keyed, d.hash = key, true, key.Hash()
-				to = u.shardOf(d.hash)
+			if key, keyed = u.keyer.AtHand(s.event); !keyed {
+				key, keyed = l.keyOf(s)
 			}
 		}
-		if l.sieves == nil || l.sift(&d) {
-			l.outboxes[to] = append(l.outboxes[to], d)
+		// An event without a key touches no state, so any lane can count it.
+		if keyed {
+			hash = key.Hash()
+			to = shardAmong(hash, lanes)
+		}
+		only, wanted := uint32(0), true
+		if l.sieves != nil {
+			only, wanted = l.sift(s.event, keyed)
+		}
+		if wanted {
+			// Field by field, since a copy of the whole would wait for the stores that made it.
+			d := extend(&l.outboxes[to])
+			d.step, d.key, d.keyed, d.only, d.hash = s, key, keyed, only, hash
 		}
 	}
+}
+
+func (l *lane) keyOf(s *step) (_ window.Key, ok bool) {
+	l.env.Now, l.env.Events[0] = s.time, s.event
+	key, err := l.unit.keyer.Of(&l.env, &l.routedKeys)
+	return key, err == nil
+}
+
+// extend returns a new last item of a list, which is zero or as an earlier use of the list left it.
+func extend[T any](list *[]T) *T {
+	n := len(*list)
+	if n == cap(*list) {
+		*list = slices.Grow(*list, 1)
+	}
+	*list = (*list)[:n+1]
+	return &(*list)[n]
 }

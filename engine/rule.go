@@ -23,6 +23,9 @@ type rule struct {
 	classifier agent.Classifier
 	env        expression.Env
 	hushed     suppressor
+	// These spare the usual event a look at the plan. always is the set of all operands if they have one type and no filter, and else empty.
+	contextFree, deferred bool
+	always                uint32
 	// watch is nil unless a tracer follows the rule.
 	watch *watch
 
@@ -56,6 +59,7 @@ type rule struct {
 func newRule(l *lane, planned *plan.Rule) *rule {
 	r := &rule{Rule: planned, lane: l, timer: firing{rule: planned.Index}}
 	r.name = hashOf(r.Name, hashOf(l.engine.network.Name, id{}))
+	r.contextFree, r.deferred = r.Keyed != nil, r.Deferred
 	r.nowhere.State = new(mem.Ref)
 	names := r.Logic.Names()
 	// A terminator's condition may read two events, and a kind may keep one apart from those that it names.
@@ -82,7 +86,10 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	return r
 }
 
-func (r *rule) begin() { r.env.Now, r.filtered, r.opened, r.ordinal = r.lane.now, false, 0, 0 }
+func (r *rule) begin() {
+	r.env.Now, r.passed, r.opened, r.ordinal = r.lane.now, r.always, 0, 0
+	r.filtered = r.always != 0
+}
 
 func (r *rule) start() {
 	if r.begin(); r.Windowless || r.leftOut() {
@@ -104,20 +111,22 @@ func (r *rule) Open(o *window.Opening) {
 	r.opened++
 }
 
-// Admits applies the filters, once for each event.
-func (r *rule) Admits() bool {
-	if !r.filtered {
-		r.filtered, r.passed = true, r.filter(r.lane.cause.event)
+// handle gives the tracker an event whose key has been selected, unless it has none.
+func (r *rule) handle(e *event.Event, unkeyed error) {
+	if unkeyed != nil {
+		r.Unkeyed(unkeyed)
+	} else if !r.contextFree || r.admits(e) {
+		r.tracker.Handle(e)
 	}
-	return r.passed != 0
 }
 
 // TakePart offers the event in hand to a partition.
 func (r *rule) TakePart(p *window.Partition) {
-	if r.observed() && (*p.State == agent.Spent || r.Admits()) {
-		r.watch.Offered(*p.State == agent.Spent)
+	e, spent := r.lane.cause.event, *p.State == agent.Spent
+	if r.observed() && (spent || r.admits(e)) {
+		r.watch.Offered(spent)
 	}
-	if *p.State != agent.Spent && r.Admits() && r.agent.Enter(p.State, r.lane.cause.event, r.passed) && !r.Deferred && r.evaluate(p) {
+	if !spent && r.admits(e) && r.agent.Enter(p.State, e, r.passed) && !r.deferred && r.evaluate(p) {
 		r.consume(p)
 	}
 }

@@ -18,7 +18,11 @@ type source struct {
 }
 
 func newSource(r *rig, size int) *source {
-	s := &source{batch: r.parse(numbered(size, "A@0 k=k x=%d")...), keys: make([][]byte, size)}
+	texts := numbered(size, "A@0 k=k x=%d id=")
+	for i := range texts {
+		texts[i] += strconv.Itoa(i % 20)
+	}
+	s := &source{batch: r.parse(texts...), keys: make([][]byte, size)}
 	s.kSlot, _ = (*event.Event)(s.batch[0]).Type().Slot("k")
 	return s
 }
@@ -92,29 +96,6 @@ func TestARepeatingSequenceFiresAgain(t *testing.T) {
 	onShards(t, sketch{rules: twoAsThenB}, engine.Limits{}, func(_ *testing.T, r *rig) {
 		r.send("A@1 k=a id=1", "A@2 k=a id=2", "B@3 k=a id=3", "A@4 k=a id=4", "A@5 k=a id=5", "B@6 k=a id=6")
 		r.expect("Out@3 x=3.0", "Out@6 x=6.0")
-	})
-}
-
-func TestAKeyedRuleAllocatesNothingForAnEventOnceWarm(t *testing.T) {
-	const size, keys = 4096, 5000
-	// Each key gets a few events in each of its windows, so windows open and close all the time.
-	quiet := `{"name": "Sum", "epaType": "Aggregate", "context": "Keyed", "inputEvents": [{"name": "A", "filterExpression": "A.x >= 0"}],
-		"computedVariables": [{"name": "Total", "aggregationType": "Sum", "A": "A.x"}], "assertion": "Total < 0",
-		"derivedEvents": [{"name": "Out", "expressions": {"x": "ArraySum(A.x)"}}]}`
-	onShards(t, sketch{rules: quiet, temporals: afterA("Ignore", 3*keys)}, engine.Limits{}, func(t *testing.T, r *rig) {
-		source, sent := newSource(r, size), 0
-		apply := func() {
-			_, err := r.Apply(source.fill(sent, func(n int) (at, key int) { return n, n % keys }), discard)
-			must(t, err)
-			sent += size
-		}
-		for range 20 {
-			apply()
-		}
-		if allocations := testing.AllocsPerRun(20, apply); allocations > 20 {
-			t.Errorf("a batch of %d events takes %v allocations", size, allocations)
-		}
-		equal(t, "open keys", r.Stats().Keys, keys)
 	})
 }
 

@@ -176,7 +176,7 @@ func (w *watch) offer(d *delivery) {
 		r.Unkeyed(err)
 	default:
 		r.group.store.Select(key, key.Hash())
-		r.tracker.Handle(d.step.event)
+		r.handle(d.step.event, nil)
 	}
 }
 

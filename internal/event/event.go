@@ -30,6 +30,14 @@ func (e *Event) Given(slot int) Value {
 	return Value{}
 }
 
+// Text returns the String in a slot, if the event has one there.
+func (e *Event) Text(slot int) (text string, ok bool) {
+	if uint(slot) < uint(len(e.values)) && e.values[slot].IsString() {
+		return e.values[slot].Str(), true
+	}
+	return "", false
+}
+
 // Get returns an attribute's value, or its default if the event left it out.
 func (e *Event) Get(slot int) Value {
 	if uint(slot) < uint(len(e.values)) && !e.values[slot].IsAbsent() {

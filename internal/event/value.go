@@ -111,6 +111,11 @@ func (v Value) Kind() Kind {
 // Is reports whether v has the scalar kind k, from Null to Date, in one comparison.
 func (v Value) Is(k Kind) bool { return v.ptr == unsafe.Pointer(&tags[k]) }
 
+// IsString reports whether v's kind is String.
+func (v Value) IsString() bool {
+	return Kind(v.bits>>kindShift) == String && uintptr(v.ptr)-uintptr(unsafe.Pointer(&tags)) >= uintptr(len(tags))
+}
+
 // IsAbsent reports whether v is the zero Value.
 func (v Value) IsAbsent() bool { return v.ptr == nil && v.bits == 0 }
 
@@ -122,6 +127,14 @@ func (v Value) Int() int64 { return int64(v.bits) }
 
 // Double returns a Double's payload.
 func (v Value) Double() float64 { return math.Float64frombits(v.bits) }
+
+// Number returns an Int or a Double as a double.
+func (v Value) Number() (x float64, ok bool) {
+	if v.ptr == unsafe.Pointer(&tags[Int]) {
+		return float64(int64(v.bits)), true
+	}
+	return math.Float64frombits(v.bits), v.ptr == unsafe.Pointer(&tags[Double])
+}
 
 // Str returns the payload of a String or an Object.
 func (v Value) Str() string { return unsafe.String((*byte)(v.ptr), v.bits&lengthMask) }

@@ -39,6 +39,8 @@ type chunk struct {
 	size, class uint32
 }
 
+func (c *chunk) at(ref Ref) unsafe.Pointer { return unsafe.Add(c.start, ref%FirstRef*grain) }
+
 // class is the blocks of one size that are free: some that were used, and the last few of a chunk.
 type class struct {
 	// free is the first of a list, in which each block begins with the Ref of the next.
@@ -73,7 +75,7 @@ func (a *Arena) New(size int) Ref {
 	}
 	c := &a.classes[number]
 	if ref := c.free; ref != 0 {
-		c.free = *At[Ref](a.Bytes(ref), 0)
+		c.free = *(*Ref)(a.chunks[ref>>offsetBits].at(ref))
 		return ref
 	}
 	if c.left == 0 {
@@ -105,14 +107,21 @@ func (a *Arena) addChunk(memory []byte, size, class int) Ref {
 // Bytes returns a block. It stays where it is until it is freed, and is then empty or arbitrary.
 func (a *Arena) Bytes(ref Ref) []byte {
 	c := &a.chunks[ref>>offsetBits]
-	return (*[1 << 30]byte)(unsafe.Add(c.start, ref%FirstRef*grain))[:c.size:c.size]
+	return (*[1 << 30]byte)(c.at(ref))[:c.size:c.size]
 }
 
-// Prefetch starts to load a block into the cache. It ignores a Ref that names no block.
-func (a *Arena) Prefetch(ref Ref) {
+// Want adds a block to what a Fetcher will load. It ignores a Ref that names no block.
+func (a *Arena) Want(f *Fetcher, ref Ref) {
 	if ref >= FirstRef {
 		c := &a.chunks[ref>>offsetBits]
-		prefetch(unsafe.Add(c.start, ref%FirstRef*grain), min(uintptr(c.size), maxPrefetch))
+		f.want(c.at(ref), max(1, uintptr(c.size)))
+	}
+}
+
+// WantStart is Want for as much of a block as Free touches.
+func (a *Arena) WantStart(f *Fetcher, ref Ref) {
+	if ref >= FirstRef {
+		f.want(a.chunks[ref>>offsetBits].at(ref), 1)
 	}
 }
 
@@ -130,5 +139,5 @@ func (a *Arena) Free(ref Ref) {
 		return
 	}
 	class := &a.classes[c.class]
-	*At[Ref](a.Bytes(ref), 0), class.free = class.free, ref
+	*(*Ref)(c.at(ref)), class.free = class.free, ref
 }

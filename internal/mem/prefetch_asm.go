@@ -2,7 +2,7 @@
 
 package mem
 
-import "unsafe"
-
+// prefetch takes at least one stretch. How many steps it makes in one depends on its size alone, so the processor foresees them.
+//
 //go:noescape
-func prefetch(from unsafe.Pointer, size uintptr)
+func prefetch(stretches *stretch, count int)

@@ -13,7 +13,13 @@ func At[T any](b []byte, offset uint32) *T {
 func SliceAt[T any](b []byte, offset, n uint32) []T {
 	var t T
 	_ = b[uintptr(offset)+uintptr(n)*unsafe.Sizeof(t)-1]
-	return unsafe.Slice((*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset)), n)
+	// unsafe.Slice would check the size again, which costs more than all the rest.
+	return *(*[]T)(unsafe.Pointer(&sliceHeader{unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset), int(n), int(n)}))
+}
+
+type sliceHeader struct {
+	start            unsafe.Pointer
+	length, capacity int
 }
 
 // SizeOf returns the bytes that a T takes in a block.

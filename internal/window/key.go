@@ -153,6 +153,13 @@ func (k *Keyer) Full() Mask { return 1<<len(k.Segmentations) - 1 }
 // Mask returns the mask of every key of a type.
 func (k *Keyer) Mask(t *event.Type) Mask { return k.byType[t.Index].mask }
 
+// AtHand is the quick part of Of. It gives the key that is one attribute's text.
+func (k *Keyer) AtHand(e *event.Event) (_ Key, ok bool) {
+	r := &k.byType[e.Type().Index]
+	text, ok := e.Text(r.slot)
+	return Key{r.mask, text}, ok
+}
+
 // Of returns the key of env.Events[0]. It borrows from the event, or from what it appends to buf.
 func (k *Keyer) Of(env *expression.Env, buf *[]byte) (Key, error) {
 	r, start := &k.byType[env.Events[0].Type().Index], len(*buf)

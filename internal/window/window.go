@@ -17,6 +17,9 @@ import (
 // Never is the due time of a timer that is not set.
 const Never = agent.Never
 
+// Spent is the state of a partition that takes no more events.
+const Spent = agent.Spent
+
 // Stamp orders one rule's intervals and windows by when they opened, across shards.
 type Stamp struct {
 	Time int64
@@ -98,8 +101,6 @@ type Tenant interface {
 	Wake(due int64)
 	// Unkeyed counts the event in hand as skipped for want of a key.
 	Unkeyed(err error)
-	// Admits reports whether the event in hand passes the filter of any operand.
-	Admits() bool
 	// TakePart offers the event in hand to a partition.
 	TakePart(p *Partition)
 	// Finish evaluates a partition of a Deferred rule whose window has terminated.
@@ -122,7 +123,9 @@ type Spec struct {
 	Keyed     *model.Keyed
 	// Fleeting is set if a Keyed rule keeps a key only while its state is not zero, and Horizon bounds how far ahead that is Due.
 	Fleeting bool
-	Horizon  int64
+	// SelfTimed is set if a state is ever Due.
+	SelfTimed bool
+	Horizon   int64
 	// Inputs lists the types of the operands, initiators and terminators.
 	Inputs, Operands []*event.Type
 	// Inner is nil unless the rule has an internal segmentation.
@@ -141,9 +144,6 @@ type Lease struct {
 	Witness Witness
 }
 
-// Lookahead is how far Store.Warm should run ahead of Store.Select.
-const Lookahead = 8
-
 // Store holds one shard's keys for rules that share a segmentation, so that one
 // look-up serves them all. A key with nothing open takes no memory.
 type Store interface {
@@ -151,8 +151,8 @@ type Store interface {
 	Tracker(i int) Tracker
 	// Select looks a key up, for the calls of Handle that follow.
 	Select(key Key, hash uint64)
-	// Warm starts to fetch the state of a key that will be selected Lookahead keys from now.
-	Warm(hash uint64)
+	// Foresee names keys that will soon be selected, so that their state can be fetched meanwhile.
+	Foresee(hashes []uint64)
 	// Keys counts the keys for which anything is open.
 	Keys() int
 }
@@ -162,7 +162,7 @@ type Tracker interface {
 	// Start opens what opens at startup.
 	Start()
 	// Handle lets an event with the selected key close intervals, open intervals,
-	// and take part in the windows that are then open.
+	// and take part in the windows that are then open. A Keyed rule is given only events that pass a filter.
 	Handle(e *event.Event)
 	// Next returns the first timer, with Due Never if there is none. Fire fires it, and
 	// returns a time no later than that of the next.

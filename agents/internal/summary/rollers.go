@@ -80,7 +80,7 @@ func (d *rollingDistinct) leave(cell []byte, row []uint64, _ uint32) {
 func (d *rollingDistinct) foresee(cell []byte, row []uint64) {
 	if t := mem.At[table](cell, 0); t.size > 1<<10 && row[d.in.sample] != null {
 		at := hashOf(d.in.bytes(row)) & (t.size - 1)
-		mem.PrefetchSlice(d.slots(t)[at:min(at+4, t.size)])
+		mem.Prefetch(&d.slots(t)[at])
 	}
 }
 
