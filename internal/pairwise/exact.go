@@ -38,8 +38,11 @@ func (j *judge) value(a, b int) float64 {
 	if j.grouped != a {
 		j.grouped = a
 		j.subject.group(j.Window, a, j.scale)
+		j.subject.plus.invert(j.scale)
+		j.subject.minus.invert(j.scale)
 	}
-	return j.subject.against(j.levels(b), j.scale.own(b), j.scale, &j.counter)
+	plus, minus := j.counter.within(&j.subject.plus, j.Window, b, j.scale), j.counter.within(&j.subject.minus, j.Window, b, j.scale)
+	return j.scale.bits(j.subject.own + j.scale.own(b) + plus - minus)
 }
 
 // overlap sums the products of the returns whose intervals share more than an instant.

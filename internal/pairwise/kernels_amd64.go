@@ -15,10 +15,16 @@ func overlap64AVX2(table []float64, lineAt []uint32, starts []uint32, times []ui
 func dense64AVX2(table []float64, values []float64, out []float64, masks []uint32, low float64, high float64)
 
 //go:noescape
-func matchAVX2(table []uint16, samples []uint32, sizes []uint32, fractions *[32]float32, exponents *[32]uint32)
+func match8AVX2(table []uint8, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
 
 //go:noescape
-func tallyAVX2(table []uint16, samples []uint32, levels int, counts []uint16)
+func tally8AVX2(table []uint8, samples []uint32, levels int, counts []uint16)
+
+//go:noescape
+func match16AVX2(table []uint16, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
+
+//go:noescape
+func tally16AVX2(table []uint16, samples []uint32, levels int, counts []uint16)
 
 //go:noescape
 func overlap32AVX512(table []float32, lineAt []uint32, starts []uint32, times []uint32, values []float32, out []float32, masks []uint32, low float32, high float32)
@@ -33,7 +39,13 @@ func overlap64AVX512(table []float64, lineAt []uint32, starts []uint32, times []
 func dense64AVX512(table []float64, values []float64, out []float64, masks []uint32, low float64, high float64)
 
 //go:noescape
-func matchAVX512(table []uint16, samples []uint32, sizes []uint32, fractions *[32]float32, exponents *[32]uint32)
+func match8AVX512(table []uint8, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
 
 //go:noescape
-func tallyAVX512(table []uint16, samples []uint32, levels int, counts []uint16)
+func tally8AVX512(table []uint8, samples []uint32, levels int, counts []uint16)
+
+//go:noescape
+func match16AVX512(table []uint16, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
+
+//go:noescape
+func tally16AVX512(table []uint16, samples []uint32, levels int, counts []uint16)

@@ -410,128 +410,318 @@ sample:
 	VZEROUPPER
 	RET
 
-// func matchAVX2(table []uint16, samples []uint32, sizes []uint32, fractions *[32]float32, exponents *[32]uint32)
+// func match8AVX2(table []uint8, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
 // Requires: AVX, AVX2
-TEXT ·matchAVX2(SB), NOSPLIT, $0-88
+TEXT ·match8AVX2(SB), NOSPLIT, $0-120
+	MOVQ         table_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         sizes_base+48(FP), DX
+	MOVL         $0x01010101, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         fractions_base+72(FP), BX
+	MOVQ         exponents_base+96(FP), SI
+	MOVL         $0x0000ffff, DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x007fffff, DI
+	VMOVD        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         sizes_len+56(FP), DI
+
+group:
+	MOVL (DX), R8
+	MOVQ CX, R9
+	MOVQ R8, R10
+	ADDQ $0x00000003, R10
+	SHRQ $0x02, R10
+
+pass:
+	MOVL    (CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Y5
+	MOVL    4(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Y6
+	MOVL    8(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Y7
+	MOVL    12(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Y8
+	ADDQ    $0x00000010, CX
+	VPXOR   Y9, Y9, Y9
+	VPXOR   Y10, Y10, Y10
+	VPXOR   Y11, Y11, Y11
+	VPXOR   Y12, Y12, Y12
+	MOVQ    R9, R11
+	MOVQ    R8, R12
+
+sample:
+	MOVL      (R11), R13
+	SHLQ      $0x06, R13
+	VMOVUPS   (AX)(R13*1), Y13
+	VPCMPEQB  Y13, Y5, Y14
+	VPSUBB    Y14, Y9, Y9
+	VPCMPEQB  Y13, Y6, Y14
+	VPSUBB    Y14, Y10, Y10
+	VPCMPEQB  Y13, Y7, Y14
+	VPSUBB    Y14, Y11, Y11
+	VPCMPEQB  Y13, Y8, Y13
+	VPSUBB    Y13, Y12, Y12
+	ADDQ      $0x00000004, R11
+	DECQ      R12
+	JNZ       sample
+	VPMAXUB   Y0, Y10, Y10
+	VPMAXUB   Y0, Y11, Y11
+	VPMAXUB   Y0, Y12, Y12
+	VPAND     Y4, Y9, Y5
+	VPSRLW    $0x08, Y9, Y9
+	VPAND     Y4, Y10, Y6
+	VPSRLW    $0x08, Y10, Y10
+	VPAND     Y4, Y11, Y7
+	VPSRLW    $0x08, Y11, Y11
+	VPAND     Y4, Y12, Y8
+	VPSRLW    $0x08, Y12, Y12
+	VPMULLW   Y6, Y5, Y5
+	VPMULLW   Y8, Y7, Y7
+	VPAND     Y1, Y5, Y6
+	VPAND     Y1, Y7, Y8
+	VCVTDQ2PS Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y6, Y8, Y8
+	VMULPS    (BX), Y8, Y8
+	VPSRLD    $0x17, Y8, Y6
+	VPADDD    (SI), Y6, Y6
+	VMOVUPS   Y6, (SI)
+	VPAND     Y2, Y8, Y8
+	VPOR      Y3, Y8, Y8
+	VMOVUPS   Y8, (BX)
+	VPSRLD    $0x10, Y5, Y5
+	VPSRLD    $0x10, Y7, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y5, Y6, Y6
+	VMULPS    64(BX), Y6, Y6
+	VPSRLD    $0x17, Y6, Y5
+	VPADDD    64(SI), Y5, Y5
+	VMOVUPS   Y5, 64(SI)
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VMOVUPS   Y6, 64(BX)
+	VPMULLW   Y10, Y9, Y9
+	VPMULLW   Y12, Y11, Y11
+	VPAND     Y1, Y9, Y5
+	VPAND     Y1, Y11, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y5, Y6, Y6
+	VMULPS    32(BX), Y6, Y6
+	VPSRLD    $0x17, Y6, Y5
+	VPADDD    32(SI), Y5, Y5
+	VMOVUPS   Y5, 32(SI)
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VMOVUPS   Y6, 32(BX)
+	VPSRLD    $0x10, Y9, Y5
+	VPSRLD    $0x10, Y11, Y6
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y5, Y6, Y6
+	VMULPS    96(BX), Y6, Y6
+	VPSRLD    $0x17, Y6, Y5
+	VPADDD    96(SI), Y5, Y5
+	VMOVUPS   Y5, 96(SI)
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VMOVUPS   Y6, 96(BX)
+	DECQ      R10
+	JNZ       pass
+	ADDQ      $0x00000004, DX
+	DECQ      DI
+	JNZ       group
+	VZEROUPPER
+	RET
+
+// func tally8AVX2(table []uint8, samples []uint32, levels int, counts []uint16)
+// Requires: AVX, AVX2
+TEXT ·tally8AVX2(SB), NOSPLIT, $0-80
+	MOVQ         table_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         samples_len+32(FP), DX
+	MOVQ         counts_base+56(FP), BX
+	MOVQ         levels+48(FP), SI
+	SHRQ         $0x02, SI
+	MOVL         $0x00010001, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x00040004, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00010001, DI
+	VMOVD        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x00020002, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00030003, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+
+pass:
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	MOVQ  CX, DI
+	MOVQ  DX, R8
+
+sample:
+	MOVL      (DI), R9
+	SHLQ      $0x06, R9
+	VPMOVZXBW (AX)(R9*1), Y9
+	VPCMPEQW  Y9, Y1, Y10
+	VPSUBW    Y10, Y5, Y5
+	VPCMPEQW  Y9, Y2, Y10
+	VPSUBW    Y10, Y6, Y6
+	VPCMPEQW  Y9, Y3, Y10
+	VPSUBW    Y10, Y7, Y7
+	VPCMPEQW  Y9, Y4, Y9
+	VPSUBW    Y9, Y8, Y8
+	ADDQ      $0x00000004, DI
+	DECQ      R8
+	JNZ       sample
+	VMOVUPS   Y5, (BX)
+	VPADDW    Y0, Y1, Y1
+	VMOVUPS   Y6, 128(BX)
+	VPADDW    Y0, Y2, Y2
+	VMOVUPS   Y7, 256(BX)
+	VPADDW    Y0, Y3, Y3
+	VMOVUPS   Y8, 384(BX)
+	VPADDW    Y0, Y4, Y4
+	ADDQ      $0x00000200, BX
+	DECQ      SI
+	JNZ       pass
+	VZEROUPPER
+	RET
+
+// func match16AVX2(table []uint16, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
+// Requires: AVX, AVX2
+TEXT ·match16AVX2(SB), NOSPLIT, $0-120
 	MOVQ         table_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
 	MOVQ         sizes_base+48(FP), DX
 	MOVL         $0x00010001, BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x3f800000, BX
-	VMOVD        BX, X1
+	MOVQ         fractions_base+72(FP), BX
+	MOVQ         exponents_base+96(FP), SI
+	MOVL         $0x0000ffff, DI
+	VMOVD        DI, X1
 	VPBROADCASTD X1, Y1
-	MOVL         $0x3f800000, BX
-	VMOVD        BX, X2
+	MOVL         $0x007fffff, DI
+	VMOVD        DI, X2
 	VPBROADCASTD X2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPXOR        Y4, Y4, Y4
-	MOVQ         sizes_len+56(FP), BX
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         sizes_len+56(FP), DI
 
 group:
-	MOVL (DX), SI
-	MOVQ CX, DI
-	MOVQ SI, R8
-	ADDQ $0x00000003, R8
-	SHRQ $0x02, R8
+	MOVL (DX), R8
+	MOVQ CX, R9
+	MOVQ R8, R10
+	ADDQ $0x00000003, R10
+	SHRQ $0x02, R10
 
 pass:
-	MOVL    (CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Y5
-	MOVL    4(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Y6
-	MOVL    8(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Y7
-	MOVL    12(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Y8
+	MOVL    (CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Y4
+	MOVL    4(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Y5
+	MOVL    8(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Y6
+	MOVL    12(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Y7
 	ADDQ    $0x00000010, CX
+	VPXOR   Y8, Y8, Y8
 	VPXOR   Y9, Y9, Y9
 	VPXOR   Y10, Y10, Y10
 	VPXOR   Y11, Y11, Y11
-	VPXOR   Y12, Y12, Y12
-	MOVQ    DI, R9
-	MOVQ    SI, R10
+	MOVQ    R9, R11
+	MOVQ    R8, R12
 
 sample:
-	MOVL      (R9), R11
-	SHLQ      $0x06, R11
-	VMOVUPS   (AX)(R11*1), Y13
-	VPCMPEQW  Y13, Y5, Y14
-	VPSUBW    Y14, Y9, Y9
-	VPCMPEQW  Y13, Y6, Y14
-	VPSUBW    Y14, Y10, Y10
-	VPCMPEQW  Y13, Y7, Y14
-	VPSUBW    Y14, Y11, Y11
-	VPCMPEQW  Y13, Y8, Y13
-	VPSUBW    Y13, Y12, Y12
-	ADDQ      $0x00000004, R9
-	DECQ      R10
+	MOVL      (R11), R13
+	SHLQ      $0x07, R13
+	VMOVUPS   (AX)(R13*1), Y12
+	VPCMPEQW  Y12, Y4, Y13
+	VPSUBW    Y13, Y8, Y8
+	VPCMPEQW  Y12, Y5, Y13
+	VPSUBW    Y13, Y9, Y9
+	VPCMPEQW  Y12, Y6, Y13
+	VPSUBW    Y13, Y10, Y10
+	VPCMPEQW  Y12, Y7, Y12
+	VPSUBW    Y12, Y11, Y11
+	ADDQ      $0x00000004, R11
+	DECQ      R12
 	JNZ       sample
+	VPMAXUW   Y0, Y9, Y9
 	VPMAXUW   Y0, Y10, Y10
 	VPMAXUW   Y0, Y11, Y11
-	VPMAXUW   Y0, Y12, Y12
-	VPMULLW   Y10, Y9, Y9
-	VPMULLW   Y12, Y11, Y11
-	VPAND     lowHalfAVX2<>+0(SB), Y9, Y5
-	VPAND     lowHalfAVX2<>+0(SB), Y11, Y6
+	VPMULLW   Y9, Y8, Y8
+	VPMULLW   Y11, Y10, Y10
+	VPAND     Y1, Y8, Y4
+	VPAND     Y1, Y10, Y5
+	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	VMULPS    Y5, Y6, Y6
-	VMULPS    Y6, Y1, Y1
-	VPSRLD    $0x17, Y1, Y5
-	VPADDD    Y5, Y3, Y3
-	VPAND     fractionAVX2<>+0(SB), Y1, Y1
-	VPOR      oneAVX2<>+0(SB), Y1, Y1
-	VPSRLD    $0x10, Y9, Y5
-	VPSRLD    $0x10, Y11, Y6
+	VMULPS    Y4, Y5, Y5
+	VMULPS    (BX), Y5, Y5
+	VPSRLD    $0x17, Y5, Y4
+	VPADDD    (SI), Y4, Y4
+	VMOVUPS   Y4, (SI)
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VMOVUPS   Y5, (BX)
+	VPSRLD    $0x10, Y8, Y4
+	VPSRLD    $0x10, Y10, Y5
+	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	VMULPS    Y5, Y6, Y6
-	VMULPS    Y6, Y2, Y2
-	VPSRLD    $0x17, Y2, Y5
-	VPADDD    Y5, Y4, Y4
-	VPAND     fractionAVX2<>+0(SB), Y2, Y2
-	VPOR      oneAVX2<>+0(SB), Y2, Y2
-	DECQ      R8
+	VMULPS    Y4, Y5, Y5
+	VMULPS    32(BX), Y5, Y5
+	VPSRLD    $0x17, Y5, Y4
+	VPADDD    32(SI), Y4, Y4
+	VMOVUPS   Y4, 32(SI)
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VMOVUPS   Y5, 32(BX)
+	DECQ      R10
 	JNZ       pass
 	ADDQ      $0x00000004, DX
-	DECQ      BX
+	DECQ      DI
 	JNZ       group
-	MOVQ      fractions+72(FP), AX
-	MOVQ      exponents+80(FP), CX
-	VMOVUPS   Y1, (AX)
-	VMOVUPS   Y3, (CX)
-	VMOVUPS   Y2, 32(AX)
-	VMOVUPS   Y4, 32(CX)
 	VZEROUPPER
 	RET
 
-DATA lowHalfAVX2<>+0(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX2<>+8(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX2<>+16(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX2<>+24(SB)/8, $0x0000ffff0000ffff
-GLOBL lowHalfAVX2<>(SB), RODATA|NOPTR, $32
-
-DATA fractionAVX2<>+0(SB)/8, $0x007fffff007fffff
-DATA fractionAVX2<>+8(SB)/8, $0x007fffff007fffff
-DATA fractionAVX2<>+16(SB)/8, $0x007fffff007fffff
-DATA fractionAVX2<>+24(SB)/8, $0x007fffff007fffff
-GLOBL fractionAVX2<>(SB), RODATA|NOPTR, $32
-
-DATA oneAVX2<>+0(SB)/8, $0x3f8000003f800000
-DATA oneAVX2<>+8(SB)/8, $0x3f8000003f800000
-DATA oneAVX2<>+16(SB)/8, $0x3f8000003f800000
-DATA oneAVX2<>+24(SB)/8, $0x3f8000003f800000
-GLOBL oneAVX2<>(SB), RODATA|NOPTR, $32
-
-// func tallyAVX2(table []uint16, samples []uint32, levels int, counts []uint16)
+// func tally16AVX2(table []uint16, samples []uint32, levels int, counts []uint16)
 // Requires: AVX, AVX2
-TEXT ·tallyAVX2(SB), NOSPLIT, $0-80
+TEXT ·tally16AVX2(SB), NOSPLIT, $0-80
 	MOVQ         table_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
 	MOVQ         samples_len+32(FP), DX
@@ -567,7 +757,7 @@ pass:
 
 sample:
 	MOVL     (DI), R9
-	SHLQ     $0x06, R9
+	SHLQ     $0x07, R9
 	VMOVUPS  (AX)(R9*1), Y9
 	VPCMPEQW Y9, Y1, Y10
 	VPSUBW   Y10, Y5, Y5
@@ -582,13 +772,13 @@ sample:
 	JNZ      sample
 	VMOVUPS  Y5, (BX)
 	VPADDW   Y0, Y1, Y1
-	VMOVUPS  Y6, 64(BX)
+	VMOVUPS  Y6, 128(BX)
 	VPADDW   Y0, Y2, Y2
-	VMOVUPS  Y7, 128(BX)
+	VMOVUPS  Y7, 256(BX)
 	VPADDW   Y0, Y3, Y3
-	VMOVUPS  Y8, 192(BX)
+	VMOVUPS  Y8, 384(BX)
 	VPADDW   Y0, Y4, Y4
-	ADDQ     $0x00000100, BX
+	ADDQ     $0x00000200, BX
 	DECQ     SI
 	JNZ      pass
 	VZEROUPPER
@@ -978,140 +1168,318 @@ sample:
 	VZEROUPPER
 	RET
 
-// func matchAVX512(table []uint16, samples []uint32, sizes []uint32, fractions *[32]float32, exponents *[32]uint32)
+// func match8AVX512(table []uint8, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·matchAVX512(SB), NOSPLIT, $0-88
+TEXT ·match8AVX512(SB), NOSPLIT, $0-120
+	MOVQ         table_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         sizes_base+48(FP), DX
+	MOVL         $0x01010101, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         fractions_base+72(FP), BX
+	MOVQ         exponents_base+96(FP), SI
+	MOVL         $0x0000ffff, DI
+	VMOVD        DI, X5
+	VPBROADCASTD X5, Z5
+	MOVL         $0x007fffff, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Z6
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X7
+	VPBROADCASTD X7, Z7
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X8
+	VPBROADCASTD X8, Z8
+	MOVQ         sizes_len+56(FP), DI
+
+group:
+	MOVL (DX), R8
+	MOVQ CX, R9
+	MOVQ R8, R10
+	ADDQ $0x00000003, R10
+	SHRQ $0x02, R10
+
+pass:
+	MOVL    (CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Z9
+	MOVL    4(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Z10
+	MOVL    8(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Z11
+	MOVL    12(CX), R11
+	SHLQ    $0x06, R11
+	VMOVUPS (AX)(R11*1), Z12
+	ADDQ    $0x00000010, CX
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	MOVQ    R9, R11
+	MOVQ    R8, R12
+
+sample:
+	MOVL      (R11), R13
+	SHLQ      $0x06, R13
+	VMOVUPS   (AX)(R13*1), Z13
+	VPCMPEQB  Z13, Z9, K1
+	VPADDB    Z0, Z1, K1, Z1
+	VPCMPEQB  Z13, Z10, K1
+	VPADDB    Z0, Z2, K1, Z2
+	VPCMPEQB  Z13, Z11, K1
+	VPADDB    Z0, Z3, K1, Z3
+	VPCMPEQB  Z13, Z12, K1
+	VPADDB    Z0, Z4, K1, Z4
+	ADDQ      $0x00000004, R11
+	DECQ      R12
+	JNZ       sample
+	VPMAXUB   Z0, Z2, Z2
+	VPMAXUB   Z0, Z3, Z3
+	VPMAXUB   Z0, Z4, Z4
+	VPANDD    Z8, Z1, Z9
+	VPSRLW    $0x08, Z1, Z1
+	VPANDD    Z8, Z2, Z10
+	VPSRLW    $0x08, Z2, Z2
+	VPANDD    Z8, Z3, Z11
+	VPSRLW    $0x08, Z3, Z3
+	VPANDD    Z8, Z4, Z12
+	VPSRLW    $0x08, Z4, Z4
+	VPMULLW   Z10, Z9, Z9
+	VPMULLW   Z12, Z11, Z11
+	VPANDD    Z5, Z9, Z10
+	VPANDD    Z5, Z11, Z12
+	VCVTDQ2PS Z10, Z10
+	VCVTDQ2PS Z12, Z12
+	VMULPS    Z10, Z12, Z12
+	VMULPS    (BX), Z12, Z12
+	VPSRLD    $0x17, Z12, Z10
+	VPADDD    (SI), Z10, Z10
+	VMOVUPS   Z10, (SI)
+	VPANDD    Z6, Z12, Z12
+	VPORD     Z7, Z12, Z12
+	VMOVUPS   Z12, (BX)
+	VPSRLD    $0x10, Z9, Z9
+	VPSRLD    $0x10, Z11, Z10
+	VCVTDQ2PS Z9, Z9
+	VCVTDQ2PS Z10, Z10
+	VMULPS    Z9, Z10, Z10
+	VMULPS    128(BX), Z10, Z10
+	VPSRLD    $0x17, Z10, Z9
+	VPADDD    128(SI), Z9, Z9
+	VMOVUPS   Z9, 128(SI)
+	VPANDD    Z6, Z10, Z10
+	VPORD     Z7, Z10, Z10
+	VMOVUPS   Z10, 128(BX)
+	VPMULLW   Z2, Z1, Z1
+	VPMULLW   Z4, Z3, Z3
+	VPANDD    Z5, Z1, Z9
+	VPANDD    Z5, Z3, Z10
+	VCVTDQ2PS Z9, Z9
+	VCVTDQ2PS Z10, Z10
+	VMULPS    Z9, Z10, Z10
+	VMULPS    64(BX), Z10, Z10
+	VPSRLD    $0x17, Z10, Z9
+	VPADDD    64(SI), Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	VPANDD    Z6, Z10, Z10
+	VPORD     Z7, Z10, Z10
+	VMOVUPS   Z10, 64(BX)
+	VPSRLD    $0x10, Z1, Z9
+	VPSRLD    $0x10, Z3, Z10
+	VCVTDQ2PS Z9, Z9
+	VCVTDQ2PS Z10, Z10
+	VMULPS    Z9, Z10, Z10
+	VMULPS    192(BX), Z10, Z10
+	VPSRLD    $0x17, Z10, Z9
+	VPADDD    192(SI), Z9, Z9
+	VMOVUPS   Z9, 192(SI)
+	VPANDD    Z6, Z10, Z10
+	VPORD     Z7, Z10, Z10
+	VMOVUPS   Z10, 192(BX)
+	DECQ      R10
+	JNZ       pass
+	ADDQ      $0x00000004, DX
+	DECQ      DI
+	JNZ       group
+	VZEROUPPER
+	RET
+
+// func tally8AVX512(table []uint8, samples []uint32, levels int, counts []uint16)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·tally8AVX512(SB), NOSPLIT, $0-80
+	MOVQ         table_base+0(FP), AX
+	MOVQ         samples_base+24(FP), CX
+	MOVQ         samples_len+32(FP), DX
+	MOVQ         counts_base+56(FP), BX
+	MOVQ         levels+48(FP), SI
+	SHRQ         $0x02, SI
+	MOVL         $0x00010001, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	MOVL         $0x00040004, DI
+	VMOVD        DI, X5
+	VPBROADCASTD X5, Z5
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Z6
+	MOVL         $0x00010001, DI
+	VMOVD        DI, X7
+	VPBROADCASTD X7, Z7
+	MOVL         $0x00020002, DI
+	VMOVD        DI, X8
+	VPBROADCASTD X8, Z8
+	MOVL         $0x00030003, DI
+	VMOVD        DI, X9
+	VPBROADCASTD X9, Z9
+
+pass:
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+
+sample:
+	MOVL      (DI), R9
+	SHLQ      $0x06, R9
+	VPMOVZXBW (AX)(R9*1), Z10
+	VPCMPEQW  Z10, Z6, K1
+	VPADDW    Z0, Z1, K1, Z1
+	VPCMPEQW  Z10, Z7, K1
+	VPADDW    Z0, Z2, K1, Z2
+	VPCMPEQW  Z10, Z8, K1
+	VPADDW    Z0, Z3, K1, Z3
+	VPCMPEQW  Z10, Z9, K1
+	VPADDW    Z0, Z4, K1, Z4
+	ADDQ      $0x00000004, DI
+	DECQ      R8
+	JNZ       sample
+	VMOVUPS   Z1, (BX)
+	VPADDW    Z5, Z6, Z6
+	VMOVUPS   Z2, 128(BX)
+	VPADDW    Z5, Z7, Z7
+	VMOVUPS   Z3, 256(BX)
+	VPADDW    Z5, Z8, Z8
+	VMOVUPS   Z4, 384(BX)
+	VPADDW    Z5, Z9, Z9
+	ADDQ      $0x00000200, BX
+	DECQ      SI
+	JNZ       pass
+	VZEROUPPER
+	RET
+
+// func match16AVX512(table []uint16, samples []uint32, sizes []uint32, fractions []float32, exponents []uint32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·match16AVX512(SB), NOSPLIT, $0-120
 	MOVQ         table_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
 	MOVQ         sizes_base+48(FP), DX
 	MOVL         $0x00010001, BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Z0
-	MOVL         $0x3f800000, BX
-	VMOVD        BX, X7
+	MOVQ         fractions_base+72(FP), BX
+	MOVQ         exponents_base+96(FP), SI
+	MOVL         $0x0000ffff, DI
+	VMOVD        DI, X5
+	VPBROADCASTD X5, Z5
+	MOVL         $0x007fffff, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Z6
+	MOVL         $0x3f800000, DI
+	VMOVD        DI, X7
 	VPBROADCASTD X7, Z7
-	MOVL         $0x3f800000, BX
-	VMOVD        BX, X8
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X8
 	VPBROADCASTD X8, Z8
-	VPXORD       Z1, Z1, Z1
-	VPXORD       Z2, Z2, Z2
-	MOVQ         sizes_len+56(FP), BX
+	MOVQ         sizes_len+56(FP), DI
 
 group:
-	MOVL (DX), SI
-	MOVQ CX, DI
-	MOVQ SI, R8
-	ADDQ $0x00000003, R8
-	SHRQ $0x02, R8
+	MOVL (DX), R8
+	MOVQ CX, R9
+	MOVQ R8, R10
+	ADDQ $0x00000003, R10
+	SHRQ $0x02, R10
 
 pass:
-	MOVL    (CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Z9
-	MOVL    4(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Z10
-	MOVL    8(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Z11
-	MOVL    12(CX), R9
-	SHLQ    $0x06, R9
-	VMOVUPS (AX)(R9*1), Z12
+	MOVL    (CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Z8
+	MOVL    4(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Z9
+	MOVL    8(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Z10
+	MOVL    12(CX), R11
+	SHLQ    $0x07, R11
+	VMOVUPS (AX)(R11*1), Z11
 	ADDQ    $0x00000010, CX
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
 	VPXORD  Z3, Z3, Z3
 	VPXORD  Z4, Z4, Z4
-	VPXORD  Z5, Z5, Z5
-	VPXORD  Z6, Z6, Z6
-	MOVQ    DI, R9
-	MOVQ    SI, R10
+	MOVQ    R9, R11
+	MOVQ    R8, R12
 
 sample:
-	MOVL      (R9), R11
-	SHLQ      $0x06, R11
-	VMOVUPS   (AX)(R11*1), Z13
-	VPCMPEQW  Z13, Z9, K1
+	MOVL      (R11), R13
+	SHLQ      $0x07, R13
+	VMOVUPS   (AX)(R13*1), Z12
+	VPCMPEQW  Z12, Z8, K1
+	VPADDW    Z0, Z1, K1, Z1
+	VPCMPEQW  Z12, Z9, K1
+	VPADDW    Z0, Z2, K1, Z2
+	VPCMPEQW  Z12, Z10, K1
 	VPADDW    Z0, Z3, K1, Z3
-	VPCMPEQW  Z13, Z10, K1
+	VPCMPEQW  Z12, Z11, K1
 	VPADDW    Z0, Z4, K1, Z4
-	VPCMPEQW  Z13, Z11, K1
-	VPADDW    Z0, Z5, K1, Z5
-	VPCMPEQW  Z13, Z12, K1
-	VPADDW    Z0, Z6, K1, Z6
-	ADDQ      $0x00000004, R9
-	DECQ      R10
+	ADDQ      $0x00000004, R11
+	DECQ      R12
 	JNZ       sample
+	VPMAXUW   Z0, Z2, Z2
+	VPMAXUW   Z0, Z3, Z3
 	VPMAXUW   Z0, Z4, Z4
-	VPMAXUW   Z0, Z5, Z5
-	VPMAXUW   Z0, Z6, Z6
+	VPMULLW   Z2, Z1, Z1
 	VPMULLW   Z4, Z3, Z3
-	VPMULLW   Z6, Z5, Z5
-	VPANDD    lowHalfAVX512<>+0(SB), Z3, Z9
-	VPANDD    lowHalfAVX512<>+0(SB), Z5, Z10
+	VPANDD    Z5, Z1, Z8
+	VPANDD    Z5, Z3, Z9
+	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
-	VCVTDQ2PS Z10, Z10
-	VMULPS    Z9, Z10, Z10
-	VMULPS    Z10, Z7, Z7
-	VPSRLD    $0x17, Z7, Z9
-	VPADDD    Z9, Z1, Z1
-	VPANDD    fractionAVX512<>+0(SB), Z7, Z7
-	VPORD     oneAVX512<>+0(SB), Z7, Z7
+	VMULPS    Z8, Z9, Z9
+	VMULPS    (BX), Z9, Z9
+	VPSRLD    $0x17, Z9, Z8
+	VPADDD    (SI), Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VPANDD    Z6, Z9, Z9
+	VPORD     Z7, Z9, Z9
+	VMOVUPS   Z9, (BX)
+	VPSRLD    $0x10, Z1, Z8
 	VPSRLD    $0x10, Z3, Z9
-	VPSRLD    $0x10, Z5, Z10
+	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
-	VCVTDQ2PS Z10, Z10
-	VMULPS    Z9, Z10, Z10
-	VMULPS    Z10, Z8, Z8
-	VPSRLD    $0x17, Z8, Z9
-	VPADDD    Z9, Z2, Z2
-	VPANDD    fractionAVX512<>+0(SB), Z8, Z8
-	VPORD     oneAVX512<>+0(SB), Z8, Z8
-	DECQ      R8
+	VMULPS    Z8, Z9, Z9
+	VMULPS    64(BX), Z9, Z9
+	VPSRLD    $0x17, Z9, Z8
+	VPADDD    64(SI), Z8, Z8
+	VMOVUPS   Z8, 64(SI)
+	VPANDD    Z6, Z9, Z9
+	VPORD     Z7, Z9, Z9
+	VMOVUPS   Z9, 64(BX)
+	DECQ      R10
 	JNZ       pass
 	ADDQ      $0x00000004, DX
-	DECQ      BX
+	DECQ      DI
 	JNZ       group
-	MOVQ      fractions+72(FP), AX
-	MOVQ      exponents+80(FP), CX
-	VMOVUPS   Z7, (AX)
-	VMOVUPS   Z1, (CX)
-	VMOVUPS   Z8, 64(AX)
-	VMOVUPS   Z2, 64(CX)
 	VZEROUPPER
 	RET
 
-DATA lowHalfAVX512<>+0(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+8(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+16(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+24(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+32(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+40(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+48(SB)/8, $0x0000ffff0000ffff
-DATA lowHalfAVX512<>+56(SB)/8, $0x0000ffff0000ffff
-GLOBL lowHalfAVX512<>(SB), RODATA|NOPTR, $64
-
-DATA fractionAVX512<>+0(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+8(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+16(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+24(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+32(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+40(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+48(SB)/8, $0x007fffff007fffff
-DATA fractionAVX512<>+56(SB)/8, $0x007fffff007fffff
-GLOBL fractionAVX512<>(SB), RODATA|NOPTR, $64
-
-DATA oneAVX512<>+0(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+8(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+16(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+24(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+32(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+40(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+48(SB)/8, $0x3f8000003f800000
-DATA oneAVX512<>+56(SB)/8, $0x3f8000003f800000
-GLOBL oneAVX512<>(SB), RODATA|NOPTR, $64
-
-// func tallyAVX512(table []uint16, samples []uint32, levels int, counts []uint16)
+// func tally16AVX512(table []uint16, samples []uint32, levels int, counts []uint16)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·tallyAVX512(SB), NOSPLIT, $0-80
+TEXT ·tally16AVX512(SB), NOSPLIT, $0-80
 	MOVQ         table_base+0(FP), AX
 	MOVQ         samples_base+24(FP), CX
 	MOVQ         samples_len+32(FP), DX
@@ -1147,7 +1515,7 @@ pass:
 
 sample:
 	MOVL     (DI), R9
-	SHLQ     $0x06, R9
+	SHLQ     $0x07, R9
 	VMOVUPS  (AX)(R9*1), Z10
 	VPCMPEQW Z10, Z6, K1
 	VPADDW   Z0, Z1, K1, Z1
@@ -1162,13 +1530,13 @@ sample:
 	JNZ      sample
 	VMOVUPS  Z1, (BX)
 	VPADDW   Z5, Z6, Z6
-	VMOVUPS  Z2, 64(BX)
+	VMOVUPS  Z2, 128(BX)
 	VPADDW   Z5, Z7, Z7
-	VMOVUPS  Z3, 128(BX)
+	VMOVUPS  Z3, 256(BX)
 	VPADDW   Z5, Z8, Z8
-	VMOVUPS  Z4, 192(BX)
+	VMOVUPS  Z4, 384(BX)
 	VPADDW   Z5, Z9, Z9
-	ADDQ     $0x00000100, BX
+	ADDQ     $0x00000200, BX
 	DECQ     SI
 	JNZ      pass
 	VZEROUPPER

@@ -1,5 +1,7 @@
 package pairwise
 
+import "math"
+
 //go:generate go run -C asm . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg pairwise
 
 // local is a member that works on this machine's processors, with one set of inner loops.
@@ -12,9 +14,11 @@ type local struct {
 type kernels struct {
 	name, instructions string
 	double             products[float64]
-	// The portable set has neither of these.
+	// The portable set has none of these.
 	single *products[float32]
-	counts *countKernels
+	// narrow is for levels that fit a byte.
+	narrow *countKernels[uint8]
+	wide   *countKernels[uint16]
 }
 
 var portableKernels = &kernels{name: Portable, instructions: "plain Go", double: products[float64]{overlapPortable, densePortable}}
@@ -38,8 +42,10 @@ func (l local) Screen(w *Window, sink Sink) error {
 	switch {
 	case !w.Measure.Binned():
 		l.screenProducts(w, sink)
-	case l.counts != nil:
-		l.counts.screen(w, sink, l.workers)
+	case l.narrow != nil && w.Bins <= math.MaxUint8:
+		l.narrow.screen(w, sink, l.workers)
+	case l.wide != nil:
+		l.wide.screen(w, sink, l.workers)
 	default:
 		scale := newEntropyScale(w)
 		share(l.workers, w.subjects(), func() func(int) {

@@ -53,7 +53,7 @@ func (t *overlapTable[F]) build(w *Window, first, end int) {
 
 // chain leaves in lineAt the head of each instant's chain.
 func (t *overlapTable[F]) chain(w *Window, first, end int) {
-	t.lineAt, t.ticks = slices.Grow(t.lineAt[:0], w.Span)[:w.Span], t.ticks[:0]
+	t.lineAt, t.ticks = resized(t.lineAt, w.Span), t.ticks[:0]
 	clear(t.lineAt)
 	for s := first; s < end; s++ {
 		sum := 0.0

@@ -10,9 +10,9 @@ import (
 
 // These are as in package pairwise.
 const (
-	lineBytes = 128
-	rowBytes  = 64
-	probes    = 4
+	lineBytes  = 128
+	countLanes = 64
+	probes     = 4
 )
 
 // isa is an instruction set, with the size of its vectors in bytes.
@@ -27,8 +27,10 @@ func main() {
 			products{set, p}.overlap()
 			products{set, p}.dense()
 		}
-		set.match()
-		set.tally()
+		for _, size := range []int{1, 2} {
+			counts{set, size}.match()
+			counts{set, size}.tally()
+		}
 	}
 	Generate()
 }

@@ -34,7 +34,7 @@ func Random(seed uint64, measure pairwise.Measure, series, bars int) Market {
 	r := rand.New(rand.NewPCG(seed, uint64(measure)))
 	pick := func(among ...int) int { return among[r.IntN(len(among))] }
 	m := Market{Recipe: pairwise.Recipe{
-		Measure: measure, Returns: pairwise.Returns(r.IntN(3)), Grid: int64(pick(1, 3, 1000)), Bins: pick(2, 3, 4, 8, 16, 17, 100, 1000, 1024),
+		Measure: measure, Returns: pairwise.Returns(r.IntN(3)), Grid: int64(pick(1, 3, 1000)), Bins: pick(2, 3, 4, 8, 17, 100, 255, 256, 1024),
 	}}
 	if measure == pairwise.HayashiYoshida {
 		m.Returns %= pairwise.NoReturns

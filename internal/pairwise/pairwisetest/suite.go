@@ -108,10 +108,11 @@ func MeetsDefinition(t *testing.T, member pairwise.Member, bound float64, size S
 	})
 }
 
-// only is a Device that serves every window.
-type only struct{ pairwise.Member }
+// Only is a Device that serves every window.
+type Only struct{ pairwise.Member }
 
-func (only) Serves(string, *pairwise.Window) bool { return true }
+// Serves is true.
+func (Only) Serves(string, *pairwise.Window) bool { return true }
 
 // ChangesNoRow checks that under random thresholds, tops and watch lists a member leads to the
 // very rows that sorting and filtering all of the portable member's would.
@@ -138,7 +139,7 @@ func ChangesNoRow(t *testing.T, member pairwise.Member, size Size) {
 			if w.Watched = w.Series; r.IntN(4) == 0 {
 				w.Watched = 1 + r.IntN(w.Series)
 			}
-			family := pairwise.Family{Devices: []pairwise.Device{only{member}}}
+			family := pairwise.Family{Devices: []pairwise.Device{Only{member}}}
 			got := family.Compute(&pairwise.Job{Implementation: pairwise.Auto, Window: w, Want: want})
 			if rows := sift(all, w.Watched, want); got.Trouble != nil || !slices.Equal(got.Rows, rows) {
 				t.Fatalf("seed %d, %d of %d watched, %+v: got %d rows and %v, want %d", seed, w.Watched, w.Series, want, len(got.Rows), got.Trouble, len(rows))
