@@ -83,7 +83,7 @@ func (e *Engine) cut(ready []step, watermark int64) (n int, until int64) {
 	if n > 0 {
 		from = min(from, ready[0].time)
 	}
-	until = min(until, from+int64(e.pace)*e.plan.Pulse-1)
+	until = min(until, from+min(int64(e.pace)*e.plan.Pulse, e.plan.Stride)-1)
 	return sort.Search(n, func(i int) bool { return ready[i].time > until }), until
 }
 

@@ -29,7 +29,7 @@ const (
 	// A second's ticks go in so many requests.
 	batchesPerSecond = 10
 	sectorSize       = 100
-	pollEvery        = 10 * time.Millisecond
+	pollEvery        = 20 * time.Millisecond
 
 	eventTypes = `"events": [
 		{"name": "Tick", "attributes": [{"name": "symbol", "type": "String"}, {"name": "price", "type": "Double"}]},
@@ -39,7 +39,7 @@ const (
 		"parameters": {"measure": "hayashi-yoshida", "window": "%ds", "slide": "1s", "returns": "log", "minSamples": %d, "top": %d},
 		"derivedEvents": [{"name": "Pair", "expressions": {"a": "pair.a", "b": "pair.b", "value": "pair.value"}}]}]}}`
 	bystanderRules = `{"epn": {` + eventTypes + `, "epas": [{"name": "Echo", "epaType": "Basic",
-		"inputEvents": [{"name": "Tick"}], "derivedEvents": [{"name": "Pair", "expressions": {"a": "Tick.symbol"}}]}]}}`
+		"inputEvents": [{"name": "Tick", "filterExpression": "Tick.price > 1"}], "derivedEvents": [{"name": "Pair", "expressions": {"a": "Tick.symbol"}}]}]}}`
 )
 
 // feed sends a market in real time. Its first window is sent at once, to fill the rule.
@@ -155,7 +155,7 @@ func (f *feed) send(ctx context.Context) error {
 	return nil
 }
 
-// follow gives the milliseconds from each window's end until its last pair can be read from the store.
+// follow gives the milliseconds from each window's end until its last pair is in the store.
 func (f *feed) follow(ctx context.Context) (delays []float64, err error) {
 	for end := windowSeconds + 1; end <= f.seconds && err == nil; end++ {
 		due := f.due(end * batchesPerSecond)
@@ -170,7 +170,13 @@ func (f *feed) await(ctx context.Context, cursor int) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(pollEvery) {
-		if pairs, err := f.read(cursor-1, 1); err != nil || len(pairs) > 0 {
+		// A pair can be read before it is stored, so the metrics have to tell. Read in this order, they never flatter.
+		derived, err := f.Metric("portent_events_derived_total")
+		unstored := derived
+		if err == nil && derived >= float64(cursor) {
+			unstored, err = f.Metric("portent_store_lag_events")
+		}
+		if err != nil || derived-unstored >= float64(cursor) {
 			return err
 		}
 	}

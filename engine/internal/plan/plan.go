@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/window"
@@ -18,6 +19,8 @@ type Plan struct {
 	Rules []*Rule
 	// Pulse is the shortest period of any timer that renews itself, or window.Never.
 	Pulse int64
+	// Stride is the shortest period of any rule that may derive a great many events at each beat, or window.Never.
+	Stride int64
 }
 
 // Spread says how a unit's work is divided among the shards.
@@ -90,7 +93,7 @@ func Undivided(network *model.Network) *Plan {
 }
 
 func unplaced(network *model.Network) *Plan {
-	p := &Plan{Pulse: window.Never}
+	p := &Plan{Pulse: window.Never, Stride: window.Never}
 	for _, r := range network.Rules {
 		p.Rules = append(p.Rules, newRule(r))
 	}
@@ -104,6 +107,10 @@ func (p *Plan) finish(network *model.Network) *Plan {
 	derived := network.DerivedTypes()
 	for _, r := range p.Rules {
 		p.Pulse, r.Perpetual = min(p.Pulse, r.pulse()), !r.endsByItself(derived)
+		if logic, ok := r.Logic.(agent.Periodic); ok {
+			p.Stride = min(p.Stride, logic.Period())
+			p.Pulse = min(p.Pulse, p.Stride)
+		}
 	}
 	return p
 }
