@@ -45,7 +45,8 @@ func readRoads(list *document.Node, settings *metering.Settings, keyed bool) map
 			node.Get("id").Errorf("another ramp is called %s", document.Quote(r.ID))
 		case locations[r.road+"\x00"+r.Location] || r.Location == everyRamp:
 			node.Get("location").Errorf("the location %s does not tell this ramp from the others", document.Quote(r.Location))
-		case r.ID != "":
+		}
+		if r.ID != "" {
 			byID[r.ID], locations[r.road+"\x00"+r.Location] = r, true
 		}
 		ramps = append(ramps, r)

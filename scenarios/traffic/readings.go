@@ -43,6 +43,17 @@ func Lines(readings []Reading) (text []byte) {
 	return text
 }
 
+// Mean averages those of one sensor.
+func Mean(readings []Reading, sensor string) (count, occupancy float64) {
+	n := 0.0
+	for _, r := range readings {
+		if r.Sensor == sensor {
+			n, count, occupancy = n+1, count+r.Count, occupancy+r.Occupancy
+		}
+	}
+	return count / max(1, n), occupancy / max(1, n)
+}
+
 // loops reads a road's sensors.
 type loops struct {
 	road  *Road
@@ -76,7 +87,9 @@ func newLoops(c *Corridor, road *Road, start time.Time) *loops {
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
 // now is the end of the road's last step.
-func (l *loops) now() time.Time { return l.start.Add(time.Duration(l.road.steps) * seconds(l.road.StepSeconds)) }
+func (l *loops) now() time.Time {
+	return l.start.Add(time.Duration(l.road.steps) * seconds(l.road.StepSeconds))
+}
 
 // endsPeriod reports whether that step was a period's last.
 func (l *loops) endsPeriod() bool {

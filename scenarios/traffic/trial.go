@@ -145,13 +145,8 @@ func offPeriod(t time.Time, periodSeconds float64) time.Duration {
 // alinea is the baseline, with the same queue override as the agents have.
 func alinea(road *Road, told *topology, period []Reading) {
 	mean := func(sensor string) (flow, density float64) {
-		n := float64(len(period) / len(road.Sensors))
-		for _, r := range period {
-			if r.Sensor == sensor {
-				flow, density = flow+r.Count*3600/told.CountSeconds/n, density+r.Occupancy*told.DensityPerOccupancy/n
-			}
-		}
-		return flow, density
+		count, occupancy := Mean(period, sensor)
+		return count * 3600 / told.CountSeconds, occupancy * told.DensityPerOccupancy
 	}
 	for _, r := range told.Ramps {
 		i := road.sensor(r.PassageSensor).ramp
