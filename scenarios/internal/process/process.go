@@ -25,9 +25,12 @@ func Build(dir string) (string, error) {
 	return binary, err
 }
 
+// Root returns the repository's folder.
+func Root() (string, error) { return goTool("list", "-m", "-f", "{{.Dir}}", module) }
+
 // FraudRulesPath returns where the shipped fraud network lies.
 func FraudRulesPath() (string, error) {
-	root, err := goTool("list", "-m", "-f", "{{.Dir}}", module)
+	root, err := Root()
 	return filepath.Join(root, "rules", "fraud.json"), err
 }
 

@@ -14,6 +14,10 @@ type Row struct {
 	// Work and Beside name the row: "FireHose 2 from a file" and "the C++ reference".
 	Work   string `json:"work"`
 	Beside string `json:"beside"`
+	// From is where the events came from, if the work is measured in several ways. Such
+	// rows also make a table of their own, and one that is a Detail stands only there.
+	From   string `json:"from,omitempty"`
+	Detail bool   `json:"detail,omitempty"`
 	// Unit follows a figure: "CPU ns an event", "events a second", "MB".
 	Unit string `json:"unit"`
 	// Rate says that a higher figure is better. Otherwise the figures are costs.
