@@ -134,7 +134,11 @@ func (m moment) MarshalText() ([]byte, error) {
 
 // readCommand reads a small JSON object, of which example shows the form.
 func (a *API) readCommand(w http.ResponseWriter, c *call, into any, example string) error {
-	body, release, err := a.kit.ReadBody(w, c.Request, web.MaxCommand)
+	return a.readObject(w, c, web.MaxCommand, into, example)
+}
+
+func (a *API) readObject(w http.ResponseWriter, c *call, limit int64, into any, example string) error {
+	body, release, err := a.kit.ReadBody(w, c.Request, limit)
 	if err != nil {
 		return err
 	}

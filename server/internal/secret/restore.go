@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/portent-cep/portent/server/internal/ruletext"
 )
 
 // MaskError refuses rules that hold a mask for which there is no secret.
@@ -36,7 +38,7 @@ func Restore(source, stored []byte) (restored []byte, changed bool, err error) {
 			byPlace[p.place()] = append(byPlace[p.place()], p)
 		}
 	}
-	var edits []edit
+	var edits []ruletext.Edit
 	for _, p := range properties(text) {
 		if !p.isMask() {
 			continue
@@ -47,7 +49,7 @@ func Restore(source, stored []byte) (restored []byte, changed bool, err error) {
 			return nil, false, &MaskError{p.adapter.name, p.name}
 		}
 		was := known[i]
-		edits = append(edits, edit{p.value, stored[was.value.from:was.value.to]})
+		edits = append(edits, ruletext.Edit{At: p.value, Text: was.value.In(stored)})
 		// Twin adapters get their own secrets, in order.
 		if slices.ContainsFunc(known[i+1:], p.standsFor) {
 			byPlace[p.place()] = slices.Delete(known, i, i+1)
@@ -56,17 +58,17 @@ func Restore(source, stored []byte) (restored []byte, changed bool, err error) {
 	if edits == nil {
 		return source, false, nil
 	}
-	return apply(text, edits), true, nil
+	return ruletext.Apply(text, edits), true, nil
 }
 
 // readable leaves it to the loader to explain what is not.
 func readable(source []byte) ([]byte, bool) {
-	text, err := strict(source)
+	text, err := ruletext.Strict(source)
 	return text, err == nil
 }
 
 func (p property) isMask() bool {
-	return p.value.text == Mask && secretName.MatchString(p.name) || strings.Contains(p.name, "url") && strings.Contains(p.value.text, Mask)
+	return p.value.Text == Mask && secretName.MatchString(p.name) || strings.Contains(p.name, "url") && strings.Contains(p.value.Text, Mask)
 }
 
 // place is what identifies a property from one version to the next.
@@ -76,9 +78,9 @@ func (p property) place() place { return place{p.adapter.list, p.adapter.name, p
 
 // standsFor takes a stored property of the same place.
 func (p property) standsFor(stored property) bool {
-	return p.value.text == stored.masked() &&
+	return p.value.Text == stored.masked() &&
 		slices.EqualFunc(p.adapter.destination(), stored.adapter.destination(), func(now, was property) bool {
-			return now.name == was.name && (now.value.text == was.value.text || now.value.text == was.masked())
+			return now.name == was.name && (now.value.Text == was.value.Text || now.value.Text == was.masked())
 		})
 }
 

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/portent-cep/portent/server/internal/ruletext"
 )
 
 // Mask stands for a secret.
@@ -19,18 +21,18 @@ var secretName = regexp.MustCompile(`password|token|secret`)
 type property struct {
 	// name is in lower case.
 	name    string
-	value   *node
+	value   *ruletext.Node
 	adapter *adapter
 }
 
 func (p property) masked() string {
 	switch {
-	case (p.value.text != "" || p.value.children != nil) && secretName.MatchString(p.name):
+	case (p.value.Text != "" || p.value.Children != nil) && secretName.MatchString(p.name):
 		return Mask
 	case strings.Contains(p.name, "url"):
-		return MaskURL(p.value.text)
+		return MaskURL(p.value.Text)
 	}
-	return p.value.text
+	return p.value.Text
 }
 
 type adapter struct {
@@ -42,11 +44,11 @@ type adapter struct {
 // properties lists them in the order of the text. It looks everywhere and ignores case,
 // since a secret that the loader passes over, under a misspelt key, is still a secret.
 func properties(text []byte) (all []property) {
-	var visit func(n *node, path []*node)
-	adapters := map[*node]*adapter{}
-	visit = func(n *node, path []*node) {
-		for _, child := range n.children {
-			if name := nameOf(n, child); name != "" && (child.children == nil || secretName.MatchString(name)) {
+	var visit func(n *ruletext.Node, path []*ruletext.Node)
+	adapters := map[*ruletext.Node]*adapter{}
+	visit = func(n *ruletext.Node, path []*ruletext.Node) {
+		for _, child := range n.Children {
+			if name := nameOf(n, child); name != "" && (child.Children == nil || secretName.MatchString(name)) {
 				p := property{name, child, adapterOf(path, adapters)}
 				all, p.adapter.properties = append(all, p), append(p.adapter.properties, p)
 			} else {
@@ -54,18 +56,18 @@ func properties(text []byte) (all []property) {
 			}
 		}
 	}
-	visit(parse(text), nil)
+	visit(ruletext.Parse(text), nil)
 	return all
 }
 
 // nameOf returns the name of the property whose value a member is, or "".
-func nameOf(property, member *node) (name string) {
-	if fold(member.key) != "value" {
+func nameOf(property, member *ruletext.Node) (name string) {
+	if fold(member.Key) != "value" {
 		return ""
 	}
-	for _, child := range property.children {
-		if fold(child.key) == "name" {
-			if name = fold(child.text); child.key == "name" {
+	for _, child := range property.Children {
+		if fold(child.Key) == "name" {
+			if name = fold(child.Text); child.Key == "name" {
 				break
 			}
 		}
@@ -73,31 +75,33 @@ func nameOf(property, member *node) (name string) {
 	return name
 }
 
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
 // adapterOf takes the path to a property, which ends with a list of adapters, one of them, and its properties.
-func adapterOf(path []*node, known map[*node]*adapter) *adapter {
+func adapterOf(path []*ruletext.Node, known map[*ruletext.Node]*adapter) *adapter {
 	if len(path) < 3 {
 		return &adapter{}
 	}
 	n := path[len(path)-2]
 	if known[n] == nil {
-		known[n] = &adapter{list: path[len(path)-3].key, name: n.get("name"), kind: fold(n.get("type"))}
+		known[n] = &adapter{list: path[len(path)-3].Key, name: n.Get("name").Text, kind: fold(n.Get("type").Text)}
 	}
 	return known[n]
 }
 
 // Hide returns rules as strict JSON in UTF-8, with their secrets masked and their layout kept.
 func Hide(source []byte) ([]byte, error) {
-	text, err := strict(source)
+	text, err := ruletext.Strict(source)
 	if err != nil {
 		return nil, err
 	}
-	var edits []edit
+	var edits []ruletext.Edit
 	for _, p := range properties(text) {
-		if masked := p.masked(); masked != p.value.text {
-			edits = append(edits, edit{p.value, quote(masked)})
+		if masked := p.masked(); masked != p.value.Text {
+			edits = append(edits, ruletext.Edit{At: p.value, Text: ruletext.Quote(masked)})
 		}
 	}
-	return apply(text, edits), nil
+	return ruletext.Apply(text, edits), nil
 }
 
 // MaskURL masks all of an address that is too malformed to tell where its secrets are.

@@ -1,18 +1,18 @@
-package secret
+// Package ruletext changes values in a network's text, and leaves the rest as its author laid it out.
+package ruletext
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// strict rewrites what the loader takes as strict JSON in UTF-8: without a byte order
+// Strict rewrites what the loader takes as strict JSON in UTF-8: without a byte order
 // mark, a comma before a closing bracket, or a bare tab in a string.
-func strict(source []byte) ([]byte, error) {
+func Strict(source []byte) ([]byte, error) {
 	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
 	if err != nil {
 		return nil, err
@@ -41,75 +41,77 @@ func closes(rest []byte) bool {
 	return len(rest) > 0 && (rest[0] == '}' || rest[0] == ']')
 }
 
-// node is a JSON value, at from:to in its text.
-type node struct {
-	key      string
-	from, to int
-	// text is a string without its escapes, or a number as written.
-	text     string
-	children []*node
+// Node is a JSON value, at From:To in its text.
+type Node struct {
+	Key      string
+	From, To int
+	// Text is a string without its escapes, or a number as written.
+	Text     string
+	Children []*Node
 }
 
-// parse takes valid JSON.
-func parse(text []byte) *node {
+// Parse takes valid JSON.
+func Parse(text []byte) *Node {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	var value func(key string) *node
-	value = func(key string) *node {
-		n := &node{key: key, from: len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n,:"))}
+	var value func(key string) *Node
+	value = func(key string) *Node {
+		n := &Node{Key: key, From: len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n,:"))}
 		switch token, _ := decoder.Token(); token := token.(type) {
 		case string:
-			n.text = token
+			n.Text = token
 		case json.Number:
-			n.text = token.String()
+			n.Text = token.String()
 		case json.Delim:
 			for decoder.More() {
 				name := json.Token("")
 				if token == '{' {
 					name, _ = decoder.Token()
 				}
-				n.children = append(n.children, value(name.(string)))
+				n.Children = append(n.Children, value(name.(string)))
 			}
 			_, _ = decoder.Token()
 		}
-		n.to = int(decoder.InputOffset())
+		n.To = int(decoder.InputOffset())
 		return n
 	}
 	return value("")
 }
 
-// get returns the text of the member with exactly that name, as the loader reads it.
-func (n *node) get(key string) string {
-	for _, child := range n.children {
-		if child.key == key {
-			return child.text
+// Get returns the member with exactly that name, as the loader reads it, or else an empty Node.
+func (n *Node) Get(key string) *Node {
+	for _, child := range n.Children {
+		if child.Key == key {
+			return child
 		}
 	}
-	return ""
+	return &Node{}
 }
 
-// edit puts text in the place of a value.
-type edit struct {
-	at   *node
-	text []byte
+// In returns the value's part of its text.
+func (n *Node) In(text []byte) []byte { return text[n.From:n.To] }
+
+// Edit puts text in the place of a value.
+type Edit struct {
+	At   *Node
+	Text []byte
 }
 
-// apply takes edits in the order of the text.
-func apply(text []byte, edits []edit) []byte {
+// Apply takes edits in the order of the text.
+func Apply(text []byte, edits []Edit) []byte {
 	var result []byte
 	done := 0
 	for _, e := range edits {
-		result, done = append(append(result, text[done:e.at.from]...), e.text...), e.at.to
+		result, done = append(append(result, text[done:e.At.From]...), e.Text...), e.At.To
 	}
 	return append(result, text[done:]...)
 }
 
-func quote(text string) []byte {
+// Quote makes a JSON string.
+func Quote(text string) []byte {
 	var quoted bytes.Buffer
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // any string can be encoded
 	return bytes.TrimSpace(quoted.Bytes())
 }
-
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
