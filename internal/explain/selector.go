@@ -198,7 +198,7 @@ func (f *focus) picks(e *event.Event) bool {
 	misses := func(term Term) bool {
 		if term.Name != "" {
 			slot, known := t.Slot(term.Name)
-			return known && !has(slot, term.Value)
+			return known && !has(slot, term.Value) || !known && f.series
 		}
 		for slot := range t.Attributes {
 			if slot > event.DetectionSlot && !e.Given(slot).IsAbsent() && has(slot, term.Value) {

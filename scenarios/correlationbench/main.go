@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -33,14 +34,17 @@ const top = 10_000
 
 func main() {
 	c := config{log: os.Stderr}
-	flag.StringVar(&c.python, "python", "python3", "an `interpreter` that has numpy and SciPy")
+	flag.StringVar(&c.python, "python", cmp.Or(os.Getenv("PYTHON"), "python3"), "an `interpreter` that has numpy and SciPy; also $PYTHON")
 	flag.StringVar(&c.portent, "portent", "", "measure this `binary` as the server (default: build one)")
 	flag.IntVar(&c.rounds, "rounds", 3, "rounds on one core; 0 leaves them out")
 	flag.IntVar(&c.symbols, "symbols", 10_000, "symbols for Hayashi-Yoshida, which on one core is also tried with a fifth of them")
 	flag.IntVar(&c.binned, "binned", 1265, "symbols for mutual information and transfer entropy")
 	flag.DurationVar(&c.duration, "for", 90*time.Second, "how long the server is fed; 0 leaves it out")
 	asJSON := flag.Bool("json", false, "write rows for scenarios/bench")
-	flag.Parse()
+	quick := flag.Bool("quick", false, "run at a size that shows only that it works")
+	if flag.Parse(); *quick {
+		c = c.quick()
+	}
 	if flag.NArg() > 0 || c.symbols < 10 || c.binned < 2 {
 		fmt.Fprintln(os.Stderr, "correlationbench takes only flags, at least 10 -symbols, and at least 2 -binned")
 		os.Exit(2)
@@ -57,6 +61,11 @@ func main() {
 		fmt.Fprintln(os.Stderr, "correlationbench:", err)
 		os.Exit(1)
 	}
+}
+
+func (c config) quick() config {
+	c.rounds, c.symbols, c.binned, c.duration = 1, 300, 40, 2*time.Second
+	return c
 }
 
 func (c config) measure() (rows []score.Row, err error) {
