@@ -85,7 +85,7 @@ func (p *products[F]) screen(w *Window, sink Sink, workers int, tolerance float6
 	for i, v := range w.Values {
 		values[i] = F(v)
 	}
-	strip := min(maxStrip, stripSamples*w.Series/len(w.Values)/stripStep*stripStep+stripStep)
+	strip := min(maxStrip-1, w.Series, stripSamples*w.Series/len(w.Values))/stripStep*stripStep + stripStep
 	share(workers, (w.Watched+lanes-1)/lanes, func() func(int) {
 		t := &tiler[F]{products: p, Window: w, sink: sink, tolerance: tolerance, values: values, out: make([]F, strip*lanes), masks: make([]uint32, strip)}
 		return func(tile int) { t.screenTile(tile*lanes, min(w.Watched, (tile+1)*lanes)) }

@@ -59,7 +59,8 @@ func (c config) serve() (row score.Row, err error) {
 		}
 	}
 	f := newFeed(c.symbols, windowSeconds+int(c.duration/time.Second))
-	server, err := process.Start(c.portent, filepath.Join(c.dir, "data"))
+	// A snapshot computes its windows over again, so a run that had none would flatter.
+	server, err := process.Start(c.portent, filepath.Join(c.dir, "data"), "--snapshot-every", "32MB")
 	if err != nil {
 		return row, err
 	}

@@ -7,6 +7,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/portent-cep/portent/agents/correlation"
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/pairwise"
+	"github.com/portent-cep/portent/internal/pairwise/pairwisetest"
+	"github.com/portent-cep/portent/server/internal/live"
 )
 
 const pairsRules = `{"epn": {"time": {"clock": "event", "idle": 0},
@@ -101,4 +107,37 @@ func TestAFaultyChangeToAnAgentSavesNothing(t *testing.T) {
 	s.do("PATCH "+orders+"/agents/Dear", `{"implementation": "simd"}`).fails(422, "faulty-rules", "Basic rules have only one implementation")
 	s.do("PATCH "+orders+"/agents/Pears", `{"implementation": "simd"}`).is(http.StatusNotFound)
 	s.do("GET "+orders+"/agents/Dear", "").has(`{"type": "Basic", "version": 1, "implementation": null, "parameters": null}`)
+}
+
+// stalled is a member that takes as long as a test likes.
+type stalled struct {
+	pairwise.Member
+	began  func()
+	resume chan struct{}
+}
+
+func (s stalled) Screen(w *pairwise.Window, sink pairwise.Sink) error {
+	s.began()
+	<-s.resume
+	return s.Member.Screen(w, sink)
+}
+
+func TestALongWindowHoldsUpNoOtherNetwork(t *testing.T) {
+	began, resume := make(chan struct{}), make(chan struct{})
+	member := stalled{pairwise.NewPortable(1), sync.OnceFunc(func() { close(began) }), resume}
+	family := &pairwise.Family{Devices: []pairwise.Device{pairwisetest.Only{Member: member}}}
+	s := withPairs(t, setup{tune: func(c *live.Config) { c.Kinds = append([]epn.Kinds{correlation.Kinds(family)}, c.Kinds...) }}, `"top": 1`)
+	var ticking sync.WaitGroup
+	defer ticking.Wait()
+	defer close(resume)
+	ticking.Go(func() { s.tick(0, 3) })
+	<-began
+
+	const other = "/api/v1/networks/other"
+	s.do("PUT "+other, ordersRules()).is(http.StatusCreated)
+	s.do("POST "+other+"/events", order("a", 500, 1)).is(http.StatusOK)
+	s.do("GET "+other+"/derived", "").has(`{"events": [{"Name": "Large"}]}`)
+	for _, path := range []string{other + "/versions", "/api/v1/networks", "/readyz", orders + "/status", pairsAgent} {
+		s.do("GET "+path, "").is(http.StatusOK)
+	}
 }

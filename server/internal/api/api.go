@@ -68,7 +68,7 @@ const (
 )
 
 func (a *API) routes() []route {
-	return slices.Concat(a.serverRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes())
+	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes())
 }
 
 func (a *API) serverRoutes() []route {
