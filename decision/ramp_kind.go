@@ -1,9 +1,12 @@
 package decision
 
 import (
+	"slices"
+
 	"github.com/portent-cep/portent/decision/internal/metering"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
+	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
 
@@ -79,6 +82,8 @@ var tuningFields = []document.Field{
 
 type rampLogic struct {
 	operands []rampOperand
+	// sensitive is set if any of their attributes is.
+	sensitive bool
 	// roads has one road, under "", if the rule has no key.
 	roads map[string]*layout
 	// What turns a reading's count and occupancy into vehicles an hour and a kilometre.
@@ -100,10 +105,15 @@ func newRampLogic(rule *agent.Draft) agent.Logic {
 	}
 	return &rampLogic{
 		operands:            readOperands(rule),
+		sensitive:           slices.ContainsFunc(rule.Operands, hasSensitive),
 		roads:               readRoads(topology.Get("ramps"), settings, rule.Node.Get("key").Present()),
 		flowPerCount:        3600 / positive(topology.Get("countSeconds")),
 		densityPerOccupancy: positive(topology.Get("densityPerOccupancy")),
 	}
+}
+
+func hasSensitive(o agent.Operand) bool {
+	return slices.ContainsFunc(o.Type.Attributes, func(a event.Attribute) bool { return a.Sensitive })
 }
 
 func (*rampLogic) Names() (names expression.Names) {

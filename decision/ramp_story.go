@@ -85,8 +85,12 @@ func (a *rampAgent) tell(n *metering.News) {
 	for _, e := range behind {
 		a.host.Trace.Behind(e.role, agent.Mark(e.mark))
 	}
-	// The sentence has numbers that stem from the readings, so it is masked if they are sensitive.
-	a.say("at %s: %v", r.Site.ID, agent.Quote{Value: event.StringValue(account(n)), Variable: "ramp.explanation"})
+	// The sentence stems from the events. A Quote can be masked, but is cut short.
+	var sentence any = account(n)
+	if a.sensitive {
+		sentence = agent.Quote{Value: event.StringValue(account(n)), Variable: "ramp.explanation"}
+	}
+	a.say("at %s: %v", r.Site.ID, sentence)
 }
 
 func account(n *metering.News) string {
