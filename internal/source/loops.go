@@ -29,8 +29,8 @@ const (
 )
 
 var loopForms = []*loopForm{
-	{FormatAimsun, "AverageDensityAndSpeedPerLocation", 9, 9, regexp.MustCompile(`^"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"?[,;\t]`), (*loopRow).aimsun},
-	{FormatGrenoble, "AggregatedSensorRead", 8, 128, regexp.MustCompile(`^"?\d{4}-\d\d-\d\d"?[,;\t]"?\d\d:\d\d:\d\d"?[,;\t]`), (*loopRow).grenoble},
+	{FormatAimsun, "AverageDensityAndSpeedPerLocation", 9, 9, regexp.MustCompile(`^[ "]*\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d[ "]*[,;\t]`), (*loopRow).aimsun},
+	{FormatGrenoble, "AggregatedSensorRead", 8, 128, regexp.MustCompile(`^[ "]*\d{4}[-/]\d\d[-/]\d\d[ "]*[,;\t][ "]*\d\d:\d\d:\d\d[ "]*[,;\t]`), (*loopRow).grenoble},
 }
 
 // loopForm returns the one that the options name, or nil.
@@ -64,6 +64,9 @@ func (j *job) looksLike() *loopForm {
 		return nil
 	}
 	for line := range j.in.top() {
+		if namesDelimiter(line.text) {
+			continue
+		}
 		fields, _ := splitLoopRow(line.text)
 		for _, form := range known {
 			if form.start.MatchString(line.text) && len(fields) >= form.least && len(fields) <= form.most &&
@@ -111,13 +114,26 @@ func (j *job) planLoops(form *loopForm) (*plan, error) {
 
 var errUnlisted = fmt.Errorf("%w: its sensor is not in the table", codec.ErrNoEvent)
 
-// splitLoopRow also takes what a spreadsheet makes of a row.
-func splitLoopRow(row string) ([]string, error) {
-	splitter := codec.Splitter{Delimiter: ","}
+// delimiterOf allows for what a spreadsheet makes of a row.
+func delimiterOf(row string) string {
 	if i := strings.IndexAny(row, ",;\t"); i >= 0 {
-		splitter.Delimiter = row[i : i+1]
+		return row[i : i+1]
 	}
-	return splitter.Split(row)
+	return ","
+}
+
+func namesDelimiter(row string) bool { return strings.HasPrefix(row, "sep=") }
+
+func splitLoopRow(row string) ([]string, error) {
+	return (&codec.Splitter{Delimiter: delimiterOf(row)}).Split(row)
+}
+
+// sensorID undoes the export of a number as 1376.0.
+func sensorID(field string) string {
+	if whole, cut := strings.CutSuffix(field, ".0"); cut && strings.Trim(whole, "0123456789") == "" {
+		return whole
+	}
+	return field
 }
 
 // decode goes by way of JSON, so that values are read and refused as in any other input.
@@ -126,14 +142,14 @@ func (r *loopReader) decode(d *codec.Decoder, text []byte) (event.Event, error) 
 	switch isNumber := func(field string) bool { _, ok := event.ParseDouble(field); return ok }; {
 	case err != nil:
 		return event.Event{}, err
-	case codec.Filled(fields) == 0 || len(fields) >= r.least && !slices.ContainsFunc(fields, isNumber):
+	case codec.Filled(fields) == 0 || namesDelimiter(fields[0]) || len(fields) >= r.least && !slices.ContainsFunc(fields, isNumber):
 		return event.Event{}, codec.ErrNoEvent // a header
 	case len(fields) < r.least:
 		return event.Event{}, fmt.Errorf("the row has %d fields, but the format %s has %d", len(fields), r.name, r.least)
 	case codec.Filled(fields) > r.most:
 		return event.Event{}, fmt.Errorf("the row has %d fields, but the format %s has at most %d", codec.Filled(fields), r.name, r.most)
 	}
-	row := loopRow{fields: fields, sensors: r.sensors, eventType: r.settings.Unnamed, values: map[string]any{}}
+	row := loopRow{fields: fields, sensors: r.sensors, eventType: r.settings.Unnamed, values: map[string]any{}, decimalComma: delimiterOf(borrow(text)) != ","}
 	if err := r.read(&row); err != nil {
 		return event.Event{}, err
 	}

@@ -16,6 +16,8 @@ type loopRow struct {
 	eventType *event.Type
 	values    map[string]any
 	fault     error
+	// decimalComma is set if the delimiter is something else.
+	decimalComma bool
 }
 
 func (r *loopRow) has(attribute string) bool {
@@ -37,8 +39,11 @@ func (r *loopRow) number(column int, name string) float64 {
 	if column >= len(r.fields) || r.fields[column] == "" || r.fields[column] == `\N` {
 		return math.NaN()
 	}
-	// Only a row with another delimiter, or quotes, can have a comma here, and no value needs one for thousands.
-	x, ok := event.ParseDouble(strings.Replace(r.fields[column], ",", ".", 1))
+	text := r.fields[column]
+	if r.decimalComma {
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	x, ok := event.ParseDouble(text)
 	if (!ok || math.IsInf(x, 0)) && r.fault == nil {
 		r.fault = fmt.Errorf("field %d, the %s, is not a number", column+1, name)
 	}
@@ -54,8 +59,9 @@ func (r *loopRow) setTime(text string) {
 }
 
 func (r *loopRow) aimsun() error {
+	id := sensorID(r.fields[1])
 	if r.sensors != nil {
-		sensor, listed := r.sensors[r.fields[1]]
+		sensor, listed := r.sensors[id]
 		if !listed {
 			return errUnlisted
 		}
@@ -64,7 +70,7 @@ func (r *loopRow) aimsun() error {
 		r.set("lane", sensor[2])
 	}
 	r.setTime(r.fields[0])
-	r.set("sensorId", r.fields[1])
+	r.set("sensorId", id)
 	r.set("average_speed", r.number(2, "speed"))
 	cars, trucks, density := r.number(3, "count of cars"), r.number(4, "count of trucks"), r.number(5, "density")
 	r.set("average_flow", cars+trucks)

@@ -54,6 +54,8 @@ func TestTheFormsOfLoopReadings(t *testing.T) {
 		{"AIMSUN with its table", aimsun + "\r\n\r\n", table, enriched},
 		{"an unlisted sensor", "2026-03-02 08:00:15,8,40,2,2,20,0,0,25\n" + aimsun, table, enriched + "|line 1: the sensor table lacks this sensor; the readings of all that it lacks are dropped"},
 		{"from a spreadsheet", "\uFEFFtime;id;a;b;c;d;e;f;g\n\"2026-03-02 08:00:15\";7;40,5;2;2;1000,0;0;0;25;\n;;;;;;;;", table, enriched},
+		{"an id as a number", "sep=,\n2026/03/02 08:00:15, 7.0, 40, 2, 2, 1000, 0, 0, 25", table, enriched},
+		{"a comma for thousands", `2026-03-02 08:00:15,7,40,2,2,"1,000",0,0,25`, table, "1: field 6, the density, is not a number"},
 		{"no vehicles", "2026-03-02 08:00:15,7,0,0,0,13190,0,0,0", table, "2026-03-02T08:00:15.000Z 7 onramp 0.0 0.0 0.0"},
 		{"AIMSUN by its looks", aimsun, Options{}, "2026-03-02T08:00:15.000Z 7  4.0 5.75 0.25|without a sensor table, AIMSUN's readings have no location or lane"},
 		{"Grenoble by its looks", grenoble + ",1,,3", Options{}, station + "[1, 0, 3" + strings.Repeat(", 0", 17) + "]"},

@@ -52,14 +52,14 @@ func readSensors(text []byte) (Sensors, error) {
 		switch row, err := splitLoopRow(line); {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
-		case strings.Join(row, "") == "" || strings.HasPrefix(line, "sep="):
-		case len(row) < 4 || row[1] == "":
+		case strings.Join(row, "") == "" || namesDelimiter(line):
+		case len(row) < 4 || row[1] == "" || row[3] == "":
 			return nil, fmt.Errorf("line %d: a row needs a location, a sensorId, a dmPartition and a lane", i+1)
 		case strings.EqualFold(row[1], "sensorId"):
 		case strings.EqualFold(row[0], "sensorId") || strings.EqualFold(row[2], "sensorId") || strings.EqualFold(row[3], "sensorId"):
 			return nil, fmt.Errorf("line %d: the columns must be in the order location, sensorId, dmPartition, lane", i+1)
 		default:
-			sensors[row[1]] = [3]string{row[0], row[2], row[3]}
+			sensors[sensorID(row[1])] = [3]string{row[0], row[2], row[3]}
 		}
 	}
 	if len(sensors) == 0 {
