@@ -7,7 +7,7 @@ import (
 	"github.com/portent-cep/portent/internal/pairwise"
 )
 
-// ErrBroken, wrapped by a member's error, says that no later window would fare better. It ends Serve.
+// ErrBroken is wrapped by a member's error if no later window would fare better. It ends Serve.
 var ErrBroken = errors.New("the device must be started again")
 
 // nothing is the Cut of a client that has gone.

@@ -65,10 +65,10 @@ func (s *Server) Serve(parent context.Context, listener net.Listener) error {
 		})
 	}
 	clients.Wait()
-	if parent.Err() != nil {
-		return nil
+	if parent.Err() == nil {
+		return context.Cause(ctx)
 	}
-	return context.Cause(ctx)
+	return nil
 }
 
 func (s *Server) converse(c *conn, room chan struct{}) error {

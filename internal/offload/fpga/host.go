@@ -36,11 +36,12 @@ func (*Host) Name() string { return pairwise.FPGA }
 func (h *Host) Screen(w *pairwise.Window, sink pairwise.Sink) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !w.Measure.Binned() {
+	switch {
+	case !w.Measure.Binned():
 		h.multiply(w, sink)
-	} else if w.Length > maxSamples {
+	case w.Length > maxSamples:
 		return fmt.Errorf("the histogram unit counts at most %d samples, and this window has %d", maxSamples, w.Length)
-	} else {
+	default:
 		h.count(w, sink)
 	}
 	return h.err

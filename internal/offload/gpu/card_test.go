@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 	"unsafe"
 
 	"github.com/portent-cep/portent/internal/offload"
@@ -183,34 +182,3 @@ type top struct{ offered int }
 
 func (*top) Cut() pairwise.Cut                        { return pairwise.Cut{Top: 10_000} }
 func (t *top) Offer(batch []pairwise.Pair, _ float64) { t.offered += len(batch) }
-
-// BenchmarkWindow times a window from the host's memory to its strongest pairs back there, and within that the measure's kernels.
-func BenchmarkWindow(b *testing.B) {
-	card := use(b, openReal)
-	b.Log(card.Description)
-	for _, l := range []load{
-		{pairwise.HayashiYoshida, 2000, 30, 0}, {pairwise.HayashiYoshida, 10_000, 30, 0}, {pairwise.HayashiYoshida, 50_000, 30, 0},
-		{pairwise.HayashiYoshida, 1265, 1801, 0}, {pairwise.Pearson, 10_000, 30, 0}, {pairwise.Pearson, 1265, 1801, 0},
-		{pairwise.MutualInformation, 1265, 1801, 8}, {pairwise.MutualInformation, 1265, 1801, 1000},
-		{pairwise.TransferEntropy, 1265, 1801, 8}, {pairwise.TransferEntropy, 1265, 1801, 100}, {pairwise.TransferEntropy, 1265, 1801, 1000},
-	} {
-		b.Run(l.String(), func(b *testing.B) {
-			var (
-				sink      top
-				computing time.Duration
-			)
-			w := l.job(pairwise.GPU).Window
-			if err := card.Screen(w, new(top)); err != nil {
-				b.Fatal(err)
-			}
-			for b.Loop() {
-				if err := card.Screen(w, &sink); err != nil {
-					b.Fatal(err)
-				}
-				computing += card.computing
-			}
-			b.ReportMetric(computing.Seconds()*1000/float64(b.N), "kernel-ms/op")
-			b.ReportMetric(float64(sink.offered)/float64(b.N), "pairs/op")
-		})
-	}
-}

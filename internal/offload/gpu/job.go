@@ -104,7 +104,8 @@ func (c *Card) Screen(w *pairwise.Window, sink pairwise.Sink) error {
 func blocks(n, each int) int { return (n + each - 1) / each }
 
 func (c *Card) hayashiYoshida(w *pairwise.Window) measure {
-	starts, ticks := append(c.starts[:0], 0), c.ticks[:0]
+	starts, ticks := c.starts[:0], c.ticks[:0]
+	starts = append(starts, 0)
 	for s := range w.Series {
 		for i := w.Starts[s]; i < w.Starts[s+1]; i++ {
 			ticks = append(ticks, tick{int32(w.Times[i]), float32(w.Values[i])})
