@@ -17,25 +17,29 @@ module lane (
 );
   (* no_rw_check *) reg [27:0] entries[0:511];
 
-  // An entry is multiplied in halves, each of which fits a multiplier of 16 by 16 bits.
-  reg signed [15:0] coefficient2, high2, low2;
-  reg signed [31:0] high3, low3;
-  reg [45:0] product4;
+  // An entry is multiplied in halves, each of which fits a multiplier of 16 by 16 bits. No product
+  // is wider than its factors together, because yosys 0.23 fills the further bits of one with zeros, not its sign.
+  reg signed [15:0] coefficient2;
+  reg signed [13:0] high2;
+  reg signed [14:0] low2;
+  reg signed [29:0] high3;
+  reg signed [30:0] low3;
+  reg [43:0] product4;
 
   always @(posedge clk) begin
     if (store) entries[store_row] <= store_entry;
     entry1 <= entries[row];
 
     coefficient2 <= coefficient1;
-    high2 <= {{2{entry1[27]}}, entry1[27:14]};
-    low2 <= {2'b0, entry1[13:0]};
+    high2 <= entry1[27:14];
+    low2 <= {1'b0, entry1[13:0]};
 
     high3 <= coefficient2 * high2;
     low3 <= coefficient2 * low2;
 
-    product4 <= {high3, 14'b0} + {{14{low3[31]}}, low3};
+    product4 <= {high3, 14'b0} + {{13{low3[30]}}, low3};
 
     if (clear4) sum <= 0;
-    else if (add4) sum <= sum + {{10{product4[45]}}, product4};
+    else if (add4) sum <= sum + {{12{product4[43]}}, product4};
   end
 endmodule

@@ -42,8 +42,24 @@ func TestDesign(t *testing.T) {
 	}
 }
 
-func TestSumsAreExactAtTheExtremes(t *testing.T) {
-	s := start(t, Bench{Stall: true})
+// Synthesis can change what Verilog means, so .ci/fpga also builds the bench around the iCE40's cells.
+func TestNetlist(t *testing.T) {
+	program := os.Getenv("PORTENT_TEST_NETLIST")
+	if program == "" {
+		t.Skip("PORTENT_TEST_NETLIST names no bench")
+	}
+	s, err := Bench{}.run(t.Context(), program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	checkExtremeSums(t, s)
+	pairwisetest.MeetsVectors(t, s, 1e-4)
+}
+
+func TestSumsAreExactAtTheExtremes(t *testing.T) { checkExtremeSums(t, start(t, Bench{Stall: true})) }
+
+func checkExtremeSums(t *testing.T, s *Simulator) {
 	entries := [lanes]int64{-1 << (entryBits - 1), 1<<(entryBits-1) - 1, -1, 1<<14 - 1}
 	s.send(opSeek | (tableRows-1)*lanes)
 	for _, entry := range entries {

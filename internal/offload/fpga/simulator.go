@@ -38,6 +38,10 @@ func (b Bench) Start(ctx context.Context) (*Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.run(ctx, program)
+}
+
+func (b Bench) run(ctx context.Context, program string) (s *Simulator, err error) {
 	process := exec.CommandContext(ctx, program)
 	if b.Stall {
 		process.Args = append(process.Args, "stall")
@@ -47,7 +51,7 @@ func (b Bench) Start(ctx context.Context) (*Simulator, error) {
 	if err := errors.Join(inputErr, outputErr, process.Start()); err != nil {
 		return nil, err
 	}
-	s := &Simulator{process: process, input: input}
+	s = &Simulator{process: process, input: input}
 	s.Host, err = Attach(struct {
 		io.Reader
 		io.Writer
