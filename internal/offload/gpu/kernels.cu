@@ -7,6 +7,7 @@
 #define __device__ __attribute__((device))
 #define __shared__ __attribute__((shared))
 #define __host__ __attribute__((host))
+#define __launch_bounds__(threads, blocks) __attribute__((launch_bounds(threads, blocks)))
 #include <__clang_cuda_builtin_vars.h>
 #endif
 
@@ -214,8 +215,9 @@ template <class Cell> INLINE void information(const Job &job) {
 	job.at(row, column) = most<i64>(sum, 0) * job.unit;
 }
 
-KERNEL information16(Job job) { information<u16>(job); }
-KERNEL information32(Job job) { information<u32>(job); }
+// The bounds let the compiler spend the registers that fetching ahead takes.
+KERNEL __launch_bounds__(2 * WARP, 1) information16(Job job) { information<u16>(job); }
+KERNEL __launch_bounds__(2 * WARP, 1) information32(Job job) { information<u32>(job); }
 
 // Picking the wanted pairs. A block takes a row.
 

@@ -11,6 +11,7 @@
 
 #define __global__
 #define __device__
+#define __launch_bounds__(threads, blocks)
 #define __shared__ thread_local
 
 static struct { unsigned x, y; } threadIdx, blockIdx, blockDim, gridDim;
