@@ -25,7 +25,7 @@ services:
     # Longer than --stop-timeout, so that the last snapshots are written.
     stop_grace_period: 30s
 
-  postgres:
+  postgres: &postgres
     image: postgres:17
     restart: unless-stopped
     environment:
@@ -39,7 +39,7 @@ services:
       interval: 5s
       retries: 12
 
-  # The profile "kafka" is a trial on simulated payments, apart from the two above. See docs/kafka.md.
+  # The profile "kafka" is a cluster on simulated payments, apart from the two above. See docs/cluster.md.
   kafka:
     profiles: [kafka]
     image: apache/kafka:4.3.0
@@ -59,29 +59,46 @@ services:
       interval: 10s
       retries: 12
 
-  fraud:
+  fraud-postgres:
+    <<: *postgres
+    profiles: [kafka]
+    volumes:
+      - fraud:/var/lib/postgresql/data
+
+  fraud: &fraud
     profiles: [kafka]
     build: .
-    command: [serve, --rules, /rules/fraud.json, --kafka, "kafka:9092", --kafka-in, payments, --kafka-out, "alerts?key=card_pan"]
-    depends_on: &broker
-      kafka:
+    command: [serve, --cluster, fraud, --rules, /rules/fraud.json, --kafka, "kafka:9092", --kafka-in, payments, --kafka-out, "alerts?key=card_pan"]
+    # Each advertises its host's name, which must be the one by which the other reaches it.
+    hostname: fraud
+    depends_on:
+      kafka: &healthy
         condition: service_healthy
+      fraud-postgres: *healthy
     environment:
       PORTENT_TOKEN: ${PORTENT_TOKEN:-}
+      PORTENT_POSTGRES: postgres://portent@fraud-postgres/portent?sslmode=disable
+      PGPASSWORD: *password
     ports:
       - 127.0.0.1:8081:8080
     volumes:
       - ./rules:/rules:ro
-      - fraud:/data
     read_only: true
     cap_drop: [ALL]
     stop_grace_period: 30s
+
+  fraud-2:
+    <<: *fraud
+    hostname: fraud-2
+    ports:
+      - 127.0.0.1:8082:8080
 
   simulator:
     profiles: [kafka]
     build: .
     command: [simulate, fraud, --kafka, "kafka:9092"]
-    depends_on: *broker
+    depends_on:
+      kafka: *healthy
     read_only: true
     cap_drop: [ALL]
 

@@ -14,7 +14,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 )
 
-// Config is for Run. Listen, Data and Kinds are required.
+// Config is for Run. Listen and Kinds are required, and Data outside a cluster.
 type Config struct {
 	// Listen is a host and a port. Port 0 picks a free one.
 	Listen string
@@ -48,7 +48,8 @@ type Config struct {
 	Adapters                 bool
 	AllowFolders, AllowHosts []string
 
-	Kafka KafkaConfig
+	Kafka   KafkaConfig
+	Cluster ClusterConfig
 
 	// Simulation, if the events are simulated, is a sentence that says so. The dashboard shows it.
 	Simulation string

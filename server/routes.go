@@ -9,7 +9,7 @@ import (
 
 func (s *service) newAPI() *api.API {
 	return api.New(api.Config{
-		Kit: s.kit, Networks: s.networks, Store: s.store, Desks: s.desks, Kinds: s.Kinds, Adapters: s.bridge.Status, Warnings: s.bridge.Warnings,
+		Kit: s.kit, Networks: s.networks, Cluster: s.cluster, Store: s.store, Desks: s.desks, Kinds: s.Kinds, Adapters: s.bridge.Status, Warnings: s.bridge.Warnings,
 		Kafka:   s.topics.Status,
 		Metrics: s.metrics.Handler(s.networks, s.bridge, s.topics), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
 	})
@@ -17,5 +17,5 @@ func (s *service) newAPI() *api.API {
 
 // mount adds the routes that lie outside /api/v1.
 func (s *service) mount(router chi.Router) {
-	proton.Mount(router, proton.Config{Kit: s.kit, Networks: s.networks, Kinds: s.Kinds})
+	proton.Mount(router, proton.Config{Kit: s.kit, Networks: s.networks, Cluster: s.cluster, Kinds: s.Kinds})
 }

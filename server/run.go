@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/api"
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/folder"
 	"github.com/portent-cep/portent/server/internal/kafka"
@@ -27,8 +28,10 @@ type service struct {
 	metrics *metrics.Metrics
 	bridge  *bridge.Bridge
 	// topics is nil without Kafka.
-	topics   *kafka.Connector
+	topics *kafka.Connector
+	// A server has either a folder or a cluster.
 	folder   *folder.Folder
+	cluster  *cluster.Cluster
 	store    *store.Store
 	kit      *web.Kit
 	front    *front
@@ -62,11 +65,16 @@ func (s *service) run(ctx context.Context) (err error) {
 	if s.topics, err = s.newKafka(); err != nil {
 		return configError{err}
 	}
-	if s.folder, err = folder.Open(s.Data); err != nil {
-		return err
+	if err := s.checkCluster(); err != nil {
+		return configError{err}
 	}
-	defer func() { err = errors.Join(err, s.folder.Close()) }()
-	if s.store, err = openOwnStore(ctx, s.folder, s.Postgres, s.RebuildStore); err != nil {
+	if s.Cluster.Name != "" {
+		s.store, err = store.OpenPostgres(ctx, s.Postgres)
+	} else if s.folder, err = folder.Open(s.Data); err == nil {
+		defer func() { err = errors.Join(err, s.folder.Close()) }()
+		s.store, err = openOwnStore(ctx, s.folder, s.Postgres, s.RebuildStore)
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.store.Close()) }()
@@ -84,18 +92,18 @@ func (s *service) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.front.close()
-	if s.topics != nil {
-		if err := s.topics.Claim(ctx, s.folder.ID, s.Data); err != nil {
-			return err
-		}
+	if s.folder == nil {
+		s.networks, err = s.openCluster(ctx, endpoint)
+	} else {
+		s.networks, err = s.openNetworks(ctx)
 	}
-	if s.networks, err = s.openNetworks(ctx); err != nil {
+	if err != nil {
 		return err
 	}
 	return s.serve(ctx)
 }
 
-func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
+func (s *service) liveConfig() live.Config {
 	config := live.Config{
 		Folder: s.folder, Store: s.store, Kinds: s.Kinds, Log: s.Log, Shards: s.Shards,
 		Journal:  folder.Retention{Age: s.JournalRetention, Bytes: s.JournalSize},
@@ -105,7 +113,19 @@ func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
 	if s.topics != nil {
 		config.Outlet, config.HasTopics = s.topics.Outlet, s.topics.HasTopics
 	}
-	networks, err := live.Open(ctx, config)
+	if s.cluster != nil {
+		config.Cluster = s.cluster
+	}
+	return config
+}
+
+func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
+	if s.topics != nil {
+		if err := s.topics.Claim(ctx, s.folder.ID, s.Data); err != nil {
+			return nil, err
+		}
+	}
+	networks, err := live.Open(ctx, s.liveConfig())
 	if err != nil {
 		return nil, err
 	}
@@ -140,9 +160,9 @@ func (s *service) serve(ctx context.Context) (err error) {
 	stopDesks := background(s.desks.Run)
 	s.api = s.newAPI()
 	s.front.handle(s.api)
-	s.Log.Info("ready", "networks", len(s.networks.List()), "needsToken", s.kit.Keeper.Local() == nil)
-	if s.OnReady != nil {
-		s.OnReady(s.front.address)
+	stopCluster := s.runCluster(ctx)
+	if s.cluster == nil || ctx.Err() == nil {
+		s.announce()
 	}
 	select {
 	case <-ctx.Done():
@@ -159,12 +179,20 @@ func (s *service) serve(ctx context.Context) (err error) {
 	stopKafka()
 	stopDesks()
 	s.api.CloseStreams()
+	stopCluster()
 	limited, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	if err := s.networks.Close(limited); err != nil {
 		s.Log.Warn("a network did not close cleanly; the next start replays its journal", "error", err)
 	}
 	return err
+}
+
+func (s *service) announce() {
+	s.Log.Info("ready", "networks", len(s.networks.Listed()), "needsToken", s.kit.Keeper.Local() == nil)
+	if s.OnReady != nil {
+		s.OnReady(s.front.address)
+	}
 }
 
 // background runs a task until stop, which waits for it.

@@ -63,6 +63,7 @@ of a flag that can be repeated have commas between them.`,
 	flags.StringArrayVar(&o.AllowHosts, "allow-host", nil, "let adapters that were saved through the API reach this `host`; can be repeated")
 	o.kafka.addFlags(flags, &o.Kafka)
 	o.accel.addFlags(flags)
+	addClusterFlags(flags, &o.Cluster)
 	flags.Var(newAgeFlag(&o.JournalRetention, 7*day), "journal-retention", "keep each journal for this long; 0 is for ever")
 	flags.Var(newSizeFlag(&o.JournalSize, 10<<30), "journal-size", "keep about this much of each network's journal; 0 is no bound")
 	flags.Var(newAgeFlag(&o.StoreRetention, 30*day), "store-retention", "keep derived events, refusals and idempotency keys for this long; 0 is for ever")
@@ -80,7 +81,7 @@ func addStoreFlags(flags *pflag.FlagSet, data, postgres *string) {
 }
 
 func serve(cmd *cobra.Command, o *serveOptions) (err error) {
-	if err := errors.Join(readVariables(cmd.Flags()), o.check(cmd.Flags()), o.kafka.complete(&o.Kafka)); err != nil {
+	if err := errors.Join(readVariables(cmd.Flags()), o.check(cmd.Flags()), o.kafka.complete(&o.Kafka), completeCluster(cmd.Flags(), &o.Config)); err != nil {
 		return usageError(err)
 	}
 	if o.Log, err = newLogger(cmd.ErrOrStderr(), o.logLevel, o.logFormat); err != nil {

@@ -77,24 +77,36 @@ func TestKilledAtRandomTheOutputIsThatOfARun(t *testing.T) {
 		r.same(-1, s.Kill())
 	}
 
-	input, until := filepath.Join(t.TempDir(), "all.jsonl"), workload.Time(len(all)).Add(time.Hour)
-	r.must(os.WriteFile(input, []byte(strings.Join(all, "\n")), 0o600))
+	s := r.start(flags...)
+	r.expectARun(s, rules, all, workload.Time(len(all)).Add(time.Hour), func() { r.same(0, s.Stop()) })
+}
+
+// expectARun demands that @echo has the events, and that @out and the store have what "portent run" derives from them, and no more once the servers have stopped.
+func (r *rig) expectARun(s server, rules string, events []string, until time.Time, stop func()) {
+	input := filepath.Join(r.TempDir(), "all.jsonl")
+	r.must(os.WriteFile(input, []byte(strings.Join(events, "\n")), 0o600))
 	text, err := process.Command(binary, "run", rules, input, "--until", fmt.Sprint(until.UnixMilli())).Output()
 	r.must(err)
 	want := strings.Split(strings.TrimSpace(string(text)), "\n")
 
-	s := r.start(flags...)
-	for i, echo := range values(r.read("@echo", 0, len(all))) {
-		if _, id, _ := strings.Cut(echo, `"transaction_id":`); !strings.Contains(all[i], id[:strings.IndexByte(id, ',')]) {
-			t.Fatalf("input %d was %s, but the output has %s", i, all[i], echo)
+	for i, echo := range values(r.read("@echo", 0, len(events))) {
+		if _, id, _ := strings.Cut(echo, `"transaction_id":`); !strings.Contains(events[i], id[:strings.IndexByte(id, ',')]) {
+			r.Fatalf("input %d was %s, but the output has %s", i, events[i], echo)
 		}
 	}
-	r.must(s.MoveClock("fraud", until))
+	r.until(func() error { return s.MoveClock("fraud", until) })
 	s.status("fraud", fmt.Sprintf(`"cursor":%d,`, len(want)))
-	r.same(0, s.Stop())
+	var stored []string
+	r.until(func() (err error) {
+		stored, err = s.Derived("fraud")
+		return err
+	})
+	r.same(want, stored)
+	r.read("@out", 0, len(want))
+	stop()
 	r.produce("@out", 0, "the end")
 	r.same(append(want, "the end"), values(r.read("@out", 0, len(want)+1)))
-	if t.Log(len(all), "events gave", len(want), "alerts"); len(want) < 100 {
-		t.Error("that is too few to show anything")
+	if r.Log(len(events), "events gave", len(want), "alerts"); len(want) < 100 {
+		r.Error("that is too few to show anything")
 	}
 }

@@ -45,6 +45,8 @@ type rig struct {
 	testing.TB
 	broker, prefix, data string
 	client               sarama.Client
+	// cluster has the flags that make each server a member of one, if any.
+	cluster []string
 }
 
 // newRig uses the shared broker.
@@ -56,6 +58,18 @@ func newRig(t *testing.T) *rig {
 	}
 	t.Parallel()
 	return rigOn(t, broker)
+}
+
+// bothWays runs a test on lone servers, and on those of a cluster.
+func bothWays(t *testing.T, test func(*rig)) {
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) { test(newRig(t)) })
+	t.Run("in a cluster", func(t *testing.T) { test(newRig(t).inCluster()) })
+}
+
+func (r *rig) inCluster() *rig {
+	r.cluster = []string{"--cluster=trial", "--cluster-timeout=3s", "--cluster-partitions=4", "--postgres", testservice.Postgres(r.TB)}
+	return r
 }
 
 func rigOn(t testing.TB, broker string) *rig {
@@ -242,7 +256,7 @@ type server struct {
 
 func (r *rig) launch(flags ...string) server {
 	r.Helper()
-	all := []string{"--kafka", r.broker, "--kafka-group", r.prefix}
+	all := append([]string{"--kafka", r.broker, "--kafka-group", r.prefix}, r.cluster...)
 	for _, flag := range flags {
 		all = append(all, r.name(flag))
 	}

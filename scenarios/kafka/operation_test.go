@@ -18,66 +18,69 @@ import (
 
 // Pitfall 21.
 func TestACountGoesOnAfterACrash(t *testing.T) {
-	r := newRig(t)
-	s := r.start(r.rules("count"), in, out)
-	r.produce("@in", 0, event("D", "x", 1), event("D", "x", 2))
-	s.status("count", `"accepted":2`)
-	s.Kill()
-	r.produce("@in", 0, event("D", "x", 3))
-	s = r.start(in, out)
-	r.expect("Three x 3")
-	s.Kill()
-	r.start(in, out)
-	r.produce("@in", 0, event("D", "y", 4), event("D", "y", 5), event("D", "y", 6))
-	r.expect("Three x 3", "Three y 6")
+	bothWays(t, func(r *rig) {
+		s := r.start(r.rules("count"), in, out)
+		r.produce("@in", 0, event("D", "x", 1), event("D", "x", 2))
+		s.status("count", `"accepted":2`)
+		s.Kill()
+		r.produce("@in", 0, event("D", "x", 3))
+		s = r.start(in, out)
+		r.expect("Three x 3")
+		s.Kill()
+		r.start(in, out)
+		r.produce("@in", 0, event("D", "y", 4), event("D", "y", 5), event("D", "y", 6))
+		r.expect("Three x 3", "Three y 6")
+	})
 }
 
 func TestOperationsKeepTheOffsets(t *testing.T) {
-	r := newRig(t)
-	s := r.start(r.rules("watch"), in+"?shared=true", out)
-	state := func(state string) {
-		s.call("PUT", "/ProtonOnWebServerAdmin/resources/instances/watch", `{"action":"ChangeState","state":"`+state+`"}`)
-	}
-	r.produce("@in", 0, event("C", "a", 1))
-	r.expect("Seen a 1")
-	state("stop")
-	r.produce("@in", 0, event("C", "b", 2))
-	s.status("watch", `"reason":"the network is not running"`, `"topic":"@in","lag":1`)
-	state("start")
-	r.expect("Seen a 1", "Seen b 2")
-	r.save(s, "watch", "?fresh=true")
-	r.produce("@in", 0, event("Other", "", 3), event("A", "x", 3))
-	s.status("watch", `"accepted":3`)
-	// The longer window is caught up from what Kafka gave the journal.
-	r.save(s, "watch", "", "1000", "2000")
-	r.produce("@in", 0, event("C", "c", 5000))
-	r.expect("Seen a 1", "Seen b 2", "NoB x 2003", "Seen c 5000")
-	explained, err := s.Call("POST", "/api/v1/networks/watch/explain/alert", []byte(`{"cursor": 4}`))
-	r.must(errors.Join(err, r.lacks(string(explained), []string{`"Name":"C"`, `"id":"c"`})))
-	r.until(func() error {
-		offsets, err := r.admin().ListConsumerGroupOffsets(r.prefix+".watch", map[string][]int32{r.name("@in"): {0}})
-		if err == nil && offsets.GetBlock(r.name("@in"), 0).Offset != 5 {
-			err = fmt.Errorf("the group is at %+v", offsets.GetBlock(r.name("@in"), 0))
+	bothWays(t, func(r *rig) {
+		s := r.start(r.rules("watch"), in+"?shared=true", out)
+		state := func(state string) {
+			s.call("PUT", "/ProtonOnWebServerAdmin/resources/instances/watch", `{"action":"ChangeState","state":"`+state+`"}`)
 		}
-		return err
+		r.produce("@in", 0, event("C", "a", 1))
+		r.expect("Seen a 1")
+		state("stop")
+		r.produce("@in", 0, event("C", "b", 2))
+		s.status("watch", `"reason":"the network is not running"`, `"topic":"@in","lag":1`)
+		state("start")
+		r.expect("Seen a 1", "Seen b 2")
+		r.save(s, "watch", "?fresh=true")
+		r.produce("@in", 0, event("Other", "", 3), event("A", "x", 3))
+		s.status("watch", `"accepted":3`)
+		// The longer window is caught up from what Kafka gave the journal.
+		r.save(s, "watch", "", "1000", "2000")
+		r.produce("@in", 0, event("C", "c", 5000))
+		r.expect("Seen a 1", "Seen b 2", "NoB x 2003", "Seen c 5000")
+		explained, err := s.Call("POST", "/api/v1/networks/watch/explain/alert", []byte(`{"cursor": 4}`))
+		r.must(errors.Join(err, r.lacks(string(explained), []string{`"Name":"C"`, `"id":"c"`})))
+		r.until(func() error {
+			offsets, err := r.admin().ListConsumerGroupOffsets(r.prefix+".watch", map[string][]int32{r.name("@in"): {0}})
+			if err == nil && offsets.GetBlock(r.name("@in"), 0).Offset != 5 {
+				err = fmt.Errorf("the group is at %+v", offsets.GetBlock(r.name("@in"), 0))
+			}
+			return err
+		})
 	})
 }
 
 // Pitfall 24. The output stalls since its topic is gone.
 func TestAStalledOutputPausesReading(t *testing.T) {
-	r := newRig(t)
-	r.create("@in", 1)
-	r.create("@out", 1)
-	s := r.start(r.rules("watch"), in, out)
-	r.remove("@out")
-	r.produce("@in", 0, event("C", "first", 0))
-	s.status("watch", `"state":"paused","reason":"the output is behind"`, `"writing":{"state":"failing"`)
-	r.produce("@in", 0, slices.Repeat([]string{event("C", "x", 1)}, 3000)...)
-	s.status("watch", `"accepted":1,`, `"topic":"@in","lag":3000`)
-	s.shows("/metrics", `portent_kafka_lag_records{network="watch",partition="0",topic="@in"} 3000`, `portent_kafka_failing{direction="out",network="watch"} 1`)
-	r.create("@out", 1)
-	r.produce("@in", 0, event("C", "last", 2))
-	r.expect(slices.Concat([]string{"Seen first 0"}, slices.Repeat([]string{"Seen x 1"}, 3000), []string{"Seen last 2"})...)
+	bothWays(t, func(r *rig) {
+		r.create("@in", 1)
+		r.create("@out", 1)
+		s := r.start(r.rules("watch"), in, out)
+		r.remove("@out")
+		r.produce("@in", 0, event("C", "first", 0))
+		s.status("watch", `"state":"paused","reason":"the output is behind"`, `"writing":{"state":"failing"`)
+		r.produce("@in", 0, slices.Repeat([]string{event("C", "x", 1)}, 3000)...)
+		s.status("watch", `"accepted":1,`, `"topic":"@in","lag":3000`)
+		s.shows("/metrics", `portent_kafka_lag_records{network="watch",partition="0",topic="@in"} 3000`, `portent_kafka_failing{direction="out",network="watch"} 1`)
+		r.create("@out", 1)
+		r.produce("@in", 0, event("C", "last", 2))
+		r.expect(slices.Concat([]string{"Seen first 0"}, slices.Repeat([]string{"Seen x 1"}, 3000), []string{"Seen last 2"})...)
+	})
 }
 
 func (r *rig) remove(topic string) {

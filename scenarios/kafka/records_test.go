@@ -15,33 +15,34 @@ import (
 
 // Pitfall 20.
 func TestPoison(t *testing.T) {
-	r := newRig(t)
-	r.create("@in", 1, "max.message.bytes", "4000000")
-	r.create("@out", 1, "max.message.bytes", "3000")
-	r.create("@dead", 1, "max.message.bytes", "3000")
-	r.produce("@in", 0, event("C", "first", 1), `{"Name":`, null, "{\"Name\":\"C\",\"id\":\"\xff\"}", strings.Repeat("x", 5000),
-		strings.Repeat("x", 2<<20), event("Z", "", 1), event("C", strings.Repeat("x", 5000), 1), " \r\n", event("C", "last", 2)+"\r\n")
-	s := r.start(r.rules("watch"), in, out, "--kafka-dead-letters=@dead")
-	r.expect("Seen first 1", "Seen last 2")
-	letters := map[string]string{}
-	for _, record := range r.read("@dead", 0, 7) {
-		var l struct {
-			Network, Kind, Reason, Topic, Value, Base64 string
-			Offset, Size                                int
+	bothWays(t, func(r *rig) {
+		r.create("@in", 1, "max.message.bytes", "4000000")
+		r.create("@out", 1, "max.message.bytes", "3000")
+		r.create("@dead", 1, "max.message.bytes", "3000")
+		r.produce("@in", 0, event("C", "first", 1), `{"Name":`, null, "{\"Name\":\"C\",\"id\":\"\xff\"}", strings.Repeat("x", 5000),
+			strings.Repeat("x", 2<<20), event("Z", "", 1), event("C", strings.Repeat("x", 5000), 1), " \r\n", event("C", "last", 2)+"\r\n")
+		s := r.start(r.rules("watch"), in, out, "--kafka-dead-letters=@dead")
+		r.expect("Seen first 1", "Seen last 2")
+		letters := map[string]string{}
+		for _, record := range r.read("@dead", 0, 7) {
+			var l struct {
+				Network, Kind, Reason, Topic, Value, Base64 string
+				Offset, Size                                int
+			}
+			r.must(json.Unmarshal(record.Value, &l))
+			if l.Network != "watch" || l.Reason == "" {
+				r.Errorf("a dead letter is %s", record.Value)
+			}
+			letters[fmt.Sprint(l.Kind, " ", strings.TrimPrefix(l.Topic, r.prefix), " ", l.Offset)] = fmt.Sprint(l.Size, " ", l.Value, l.Base64)
 		}
-		r.must(json.Unmarshal(record.Value, &l))
-		if l.Network != "watch" || l.Reason == "" {
-			t.Errorf("a dead letter is %s", record.Value)
-		}
-		letters[fmt.Sprint(l.Kind, " ", strings.TrimPrefix(l.Topic, r.prefix), " ", l.Offset)] = fmt.Sprint(l.Size, " ", l.Value, l.Base64)
-	}
-	r.same(map[string]string{
-		"refused in 1": `8 {"Name":`, "refused in 2": "-1 ", "refused in 3": "21 eyJOYW1lIjoiQyIsImlkIjoi/yJ9", "refused in 4": "5000 ",
-		"refused in 5": "2097152 ", "refused in 6": "39 " + event("Z", "", 1), "undeliverable out 0": "5173 ",
-	}, letters)
-	s.shows("/api/v1/networks/watch/refusals", `"source":"kafka"`, "topic @in, partition 0, offset 2: the record's value is null",
-		"offset 5: the record is longer than the limit", `offset 6: the network has no event type`)
-	s.status("watch", `"written":9,"undeliverable":1`)
+		r.same(map[string]string{
+			"refused in 1": `8 {"Name":`, "refused in 2": "-1 ", "refused in 3": "21 eyJOYW1lIjoiQyIsImlkIjoi/yJ9", "refused in 4": "5000 ",
+			"refused in 5": "2097152 ", "refused in 6": "39 " + event("Z", "", 1), "undeliverable out 0": "5173 ",
+		}, letters)
+		s.shows("/api/v1/networks/watch/refusals", `"source":"kafka"`, "topic @in, partition 0, offset 2: the record's value is null",
+			"offset 5: the record is longer than the limit", `offset 6: the network has no event type`)
+		s.status("watch", `"written":9,"undeliverable":1`)
+	})
 }
 
 func TestTopicsAreMappedToNetworksAndTypes(t *testing.T) {
@@ -91,12 +92,13 @@ func TestSPEEDDsMessages(t *testing.T) {
 
 // Pitfall 14.
 func TestALoopOfTopicsIsRefusedAndAChainRuns(t *testing.T) {
-	r := newRig(t)
-	r.launch(in, "--kafka-out=@in").ends(2, "loop", "@in -> @in")
-	r.start(r.rules("watch"), r.rules("watch", `"watch"`, `"next"`, `"C"`, `"Seen"`, "C.id", "Seen.id", `"Seen"`, `"Again"`),
-		in+"?network=watch", "--kafka-out=@between?network=watch", "--kafka-in=@between?network=next", out+"?network=next")
-	r.produce("@in", 0, event("C", "x", 1), event("C", "y", 2))
-	r.expect("Again x 1", "Again y 2")
+	bothWays(t, func(r *rig) {
+		r.launch(in, "--kafka-out=@in").ends(2, "loop", "@in -> @in")
+		r.start(r.rules("watch"), r.rules("watch", `"watch"`, `"next"`, `"C"`, `"Seen"`, "C.id", "Seen.id", `"Seen"`, `"Again"`),
+			in+"?network=watch", "--kafka-out=@between?network=watch", "--kafka-in=@between?network=next", out+"?network=next")
+		r.produce("@in", 0, event("C", "x", 1), event("C", "y", 2))
+		r.expect("Again x 1", "Again y 2")
+	})
 }
 
 func TestRulesThatCannotReadATopicLeaveItsRecords(t *testing.T) {

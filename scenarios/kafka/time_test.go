@@ -13,50 +13,54 @@ import (
 
 // Pitfall 2.
 func TestEmptyPartitionsHoldNothingUp(t *testing.T) {
-	r := newRig(t)
-	r.create("@in", 3)
-	r.produce("@in", 1, event("A", "x", 0), event("A", "y", 1200))
-	r.start(r.rules("watch", idling...), in, out)
-	r.expect("NoB x 1000", "NoB y 2200")
+	bothWays(t, func(r *rig) {
+		r.create("@in", 3)
+		r.produce("@in", 1, event("A", "x", 0), event("A", "y", 1200))
+		r.start(r.rules("watch", idling...), in, out)
+		r.expect("NoB x 1000", "NoB y 2200")
+	})
 }
 
 // Pitfall 3: the B is behind many fetches' worth of records, and the other partition is far past the deadline.
 func TestABacklogHoldsTime(t *testing.T) {
-	r := newRig(t)
-	r.create("@in", 2)
-	r.produce("@in", 0, event("A", "x", 0), event("C", "end", 5000))
-	r.produce("@in", 1, append(slices.Repeat([]string{event("B", strings.Repeat("-", 1000), 1)}, 5000), event("B", "x", 500))...)
-	s := r.start(r.rules("watch", `"idle": 0`, `"idle": 1`), in, out)
-	r.expect("Seen end 5000")
-	s.status("watch", `"accepted":5003,"refused":0,"late":0`)
+	bothWays(t, func(r *rig) {
+		r.create("@in", 2)
+		r.produce("@in", 0, event("A", "x", 0), event("C", "end", 5000))
+		r.produce("@in", 1, append(slices.Repeat([]string{event("B", strings.Repeat("-", 1000), 1)}, 5000), event("B", "x", 500))...)
+		s := r.start(r.rules("watch", `"idle": 0`, `"idle": 1`), in, out)
+		r.expect("Seen end 5000")
+		s.status("watch", `"accepted":5003,"refused":0,"late":0`)
+	})
 }
 
 // Pitfall 6.
 func TestTheOrderAcrossPartitions(t *testing.T) {
-	r := newRig(t)
-	r.create("@a", 2)
-	r.create("@b", 1)
-	r.produce("@b", 0, event("C", "b1", 6), event("C", "b2", 7), event("C", "b3", 9))
-	r.produce("@a", 1, event("C", "2099", 4070908800000), event("C", "a1", 7), `{"Name":"C","id":"timeless"}`, "{", event("C", "a2", 8))
-	r.produce("@a", 0, event("C", "a3", 7), event("C", "a4", 7), event("C", "a5", 10))
-	s := r.start(r.rules("watch"), "--kafka-in=@b", "--kafka-in=@a", out)
-	r.expect("Seen b1 6", "Seen a3 7", "Seen a4 7", "Seen a1 7", "Seen timeless 7", "Seen b2 7", "Seen a2 8", "Seen b3 9", "Seen a5 10")
-	s.status("watch", `"accepted":9,"refused":2,"late":0`)
+	bothWays(t, func(r *rig) {
+		r.create("@a", 2)
+		r.create("@b", 1)
+		r.produce("@b", 0, event("C", "b1", 6), event("C", "b2", 7), event("C", "b3", 9))
+		r.produce("@a", 1, event("C", "2099", 4070908800000), event("C", "a1", 7), `{"Name":"C","id":"timeless"}`, "{", event("C", "a2", 8))
+		r.produce("@a", 0, event("C", "a3", 7), event("C", "a4", 7), event("C", "a5", 10))
+		s := r.start(r.rules("watch"), "--kafka-in=@b", "--kafka-in=@a", out)
+		r.expect("Seen b1 6", "Seen a3 7", "Seen a4 7", "Seen a1 7", "Seen timeless 7", "Seen b2 7", "Seen a2 8", "Seen b3 9", "Seen a5 10")
+		s.status("watch", `"accepted":9,"refused":2,"late":0`)
+	})
 }
 
 // Pitfall 22.
 func TestTimersOverARestart(t *testing.T) {
-	r := newRig(t)
-	r.create("@in", 2)
-	r.produce("@in", 0, event("A", "x", 0), event("A", "y", 0))
-	s := r.start(r.rules("watch"), in, out)
-	s.status("watch", `"accepted":2`)
-	s.Kill()
-	r.produce("@in", 1, event("B", "x", 800))
-	r.start(r.rules("watch", idling...), in, out)
-	r.expect("NoB y 1000")
-	r.produce("@in", 0, event("C", "end", 1_000_000))
-	r.expect("NoB y 1000", "Seen end 1000000")
+	bothWays(t, func(r *rig) {
+		r.create("@in", 2)
+		r.produce("@in", 0, event("A", "x", 0), event("A", "y", 0))
+		s := r.start(r.rules("watch"), in, out)
+		s.status("watch", `"accepted":2`)
+		s.Kill()
+		r.produce("@in", 1, event("B", "x", 800))
+		r.start(r.rules("watch", idling...), in, out)
+		r.expect("NoB y 1000")
+		r.produce("@in", 0, event("C", "end", 1_000_000))
+		r.expect("NoB y 1000", "Seen end 1000000")
+	})
 }
 
 func TestAnOpenTransactionHoldsTimeAndAnAbortedOneIsNotRead(t *testing.T) {

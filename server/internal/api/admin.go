@@ -2,8 +2,10 @@ package api
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
@@ -19,6 +21,8 @@ func (a *API) getAudit(w http.ResponseWriter, c *call) error {
 			}
 		}
 	}
+	// Asking the other servers makes them settle too.
+	cluster.Ask[struct{}](a.config.Cluster, c.Request, prefix+"/audit?limit=1&network="+url.QueryEscape(network))
 	found, err := a.config.Store.Audit(c.Context(), network, next, limit)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/bridge"
+	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -19,10 +20,11 @@ import (
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
-// Config is for New. Only Warnings, Mount and Simulation may be left out.
+// Config is for New. Only Cluster, Warnings, Mount and Simulation may be left out.
 type Config struct {
 	Kit      *web.Kit
 	Networks *live.Registry
+	Cluster  *cluster.Cluster
 	Store    *store.Store
 	Desks    *desk.Desks
 	Kinds    []epn.Kinds
@@ -68,7 +70,8 @@ const (
 )
 
 func (a *API) routes() []route {
-	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes())
+	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes(),
+		a.clusterRoutes())
 }
 
 func (a *API) serverRoutes() []route {
@@ -76,7 +79,7 @@ func (a *API) serverRoutes() []route {
 		{http.MethodGet, prefix + "/networks", access.Read, a.listNetworks, nil},
 		{http.MethodPut, networkPath, access.Operate, a.putNetwork, saveParameters},
 		{http.MethodGet, networkPath, access.Read, a.on(getNetwork), nil},
-		{http.MethodDelete, networkPath, access.Administer, a.on(a.deleteNetwork), nil},
+		{http.MethodDelete, networkPath, access.Administer, a.deleteNetwork, nil},
 		{http.MethodPost, networkPath + "/events", access.Post, a.on(a.postEvents), []string{"type", "columns", "dateFormat"}},
 		{http.MethodPost, networkPath + "/clock", access.Operate, a.on(a.moveClock), nil},
 		{http.MethodGet, networkPath + "/derived", access.Read, a.on(getDerived), []string{"after", "limit", "type", "from", "to"}},
@@ -109,6 +112,9 @@ func New(config Config) *API {
 		a.router.With(kit.Require(route.right)).Method(route.method, route.pattern, kit.Handle(func(w http.ResponseWriter, r *http.Request) error {
 			c, err := newCall(r, route.parameters)
 			if err != nil {
+				return err
+			}
+			if answered, err := a.forward(w, c, route); answered {
 				return err
 			}
 			return route.handler(w, c)

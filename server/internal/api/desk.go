@@ -54,11 +54,15 @@ func (a *API) atDesk(handler func(http.ResponseWriter, deskCall) error) func(htt
 	})
 }
 
-func (a *API) listDesks(w http.ResponseWriter, _ *call) error {
+func (a *API) listDesks(w http.ResponseWriter, c *call) error {
+	a.config.Cluster.Refresh(c.Context())
 	names := []string{}
-	for _, n := range a.config.Networks.List() {
-		if n.Rules().Model().Cases != nil {
-			names = append(names, n.Name())
+	for _, n := range a.config.Networks.Listed() {
+		rules, err := a.config.Networks.Rules(c.Context(), n.Name)
+		if err == nil && rules.Model().Cases != nil {
+			names = append(names, n.Name)
+		} else if err = unlessUnborn(err); err != nil {
+			return err
 		}
 	}
 	return web.JSON(w, http.StatusOK, map[string]any{"desks": names})

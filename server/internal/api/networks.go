@@ -42,6 +42,8 @@ func (a *API) putNetwork(w http.ResponseWriter, c *call) error {
 	current := &live.Rules{}
 	if n, err := a.config.Networks.Get(c.network()); err == nil {
 		current = n.Rules()
+	} else if errors.Is(err, live.ErrMoving) {
+		return err
 	}
 	s, err := newSaving(c, current.Version)
 	if err != nil {
@@ -162,11 +164,18 @@ func matches(header []string, version int) bool {
 	return false
 }
 
-func (a *API) deleteNetwork(w http.ResponseWriter, c *call, n *live.Network) error {
-	if err := checkConditions(c, n.Rules().Version); err != nil {
+func (a *API) deleteNetwork(w http.ResponseWriter, c *call) error {
+	// In a cluster, a network that has never run has no rules in the store.
+	version := 1
+	if rules, err := a.config.Networks.Rules(c.Context(), c.network()); err == nil {
+		version = rules.Version
+	} else if !errors.Is(err, live.ErrMoving) {
 		return err
 	}
-	if err := a.config.Networks.Delete(c.Context(), n.Name(), c.actor()); err != nil {
+	if err := checkConditions(c, version); err != nil {
+		return err
+	}
+	if err := a.config.Networks.Delete(c.Context(), c.network(), c.actor()); err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)

@@ -20,6 +20,9 @@ func (a *API) ready(w http.ResponseWriter, _ *http.Request) error {
 		return unready("closing", "the server is stopping")
 	default:
 	}
+	if !a.config.Cluster.Ready() {
+		return unready("starting", "the server is joining its cluster")
+	}
 	if a.kit.Keeper.StoreError() != nil {
 		return unready("store", "the store does not answer")
 	}

@@ -74,7 +74,8 @@ func watch(kit *web.Kit, observe Observer) func(http.Handler) http.Handler {
 					method = "other"
 				}
 				cause := recover()
-				if cause != nil {
+				// The relay to another server aborts an answer that breaks off.
+				if cause != nil && cause != any(http.ErrAbortHandler) {
 					kit.Log.Error("a request panicked", "method", method, "route", route, "cause", describePanic(cause), "stack", string(debug.Stack()))
 				}
 				switch {

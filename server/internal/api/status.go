@@ -32,10 +32,10 @@ func summarise(name string, s live.Status) summary {
 	return shown
 }
 
-func (a *API) listNetworks(w http.ResponseWriter, _ *call) error {
-	networks := []summary{}
-	for _, n := range a.config.Networks.List() {
-		networks = append(networks, summarise(n.Name(), n.Status()))
+func (a *API) listNetworks(w http.ResponseWriter, c *call) error {
+	networks, err := a.summaries(c)
+	if err != nil {
+		return err
 	}
 	return web.JSON(w, http.StatusOK, map[string]any{"networks": networks})
 }

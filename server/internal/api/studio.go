@@ -27,7 +27,8 @@ func (a *API) getServer(w http.ResponseWriter, _ *call) error {
 		Version    string `json:"version"`
 		NeedsToken bool   `json:"needsToken"`
 		Simulation string `json:"simulation,omitempty"`
-	}{"(devel)", a.kit.Keeper.Local() == nil, a.config.Simulation}
+		Cluster    string `json:"cluster,omitempty"`
+	}{"(devel)", a.kit.Keeper.Local() == nil, a.config.Simulation, a.config.Cluster.Name()}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		facts.Version = build.Main.Version
 	}

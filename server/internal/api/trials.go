@@ -65,7 +65,7 @@ func (a *API) runTests(w http.ResponseWriter, c *call, turns chan struct{}) erro
 	case <-c.Context().Done():
 		return c.Context().Err()
 	}
-	network, err := a.networkToTest(asked.Rules, asked.Network)
+	network, err := a.networkToTest(c.Context(), asked.Rules, asked.Network)
 	if err != nil {
 		return err
 	}
@@ -78,15 +78,16 @@ func (a *API) runTests(w http.ResponseWriter, c *call, turns chan struct{}) erro
 	return web.JSON(w, http.StatusOK, report)
 }
 
-func (a *API) networkToTest(draft, name string) (*epn.Network, error) {
+func (a *API) networkToTest(ctx context.Context, draft, name string) (*epn.Network, error) {
 	if draft != "" {
 		return a.loadTrial([]byte(draft))
 	}
-	n, err := a.config.Networks.Get(name)
+	a.config.Cluster.Refresh(ctx)
+	rules, err := a.config.Networks.Rules(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return n.Rules().Network, nil
+	return rules.Network, nil
 }
 
 func (a *API) loadTrial(source []byte) (*epn.Network, error) {

@@ -32,7 +32,7 @@ func (n *Network) Prune(j *journal.Journal, keep Retention, stored uint64, now t
 	if err != nil {
 		return err
 	}
-	base, exact := keep.base(j, snapshots, stored, now)
+	base, exact := keep.Base(j, snapshots, stored, now)
 	if base < 0 {
 		return nil
 	}
@@ -46,9 +46,15 @@ func (n *Network) Prune(j *journal.Journal, keep Retention, stored uint64, now t
 	return j.Prune(snapshots[base].Position)
 }
 
-// base picks the snapshot that history is to start from, or -1 to keep all. It
+// Sized is a journal, of which SizeAfter is what deleting up to a position would leave.
+type Sized interface {
+	Size() int64
+	SizeAfter(through uint64) int64
+}
+
+// Base picks the snapshot that history is to start from, or -1 to keep all. It
 // reports whether the retention needs more than whole segments to be deleted.
-func (r Retention) base(j *journal.Journal, snapshots []Snapshot, stored uint64, now time.Time) (base int, exact bool) {
+func (r Retention) Base(j Sized, snapshots []Snapshot, stored uint64, now time.Time) (base int, exact bool) {
 	var snapshotBytes int64
 	for _, s := range snapshots {
 		snapshotBytes += s.Size

@@ -2,12 +2,9 @@ package kafka
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/portent-cep/portent/server/internal/kafka/client"
@@ -22,7 +19,7 @@ type claim struct {
 	Folder string `json:"folder"`
 	// Place is the host and the folder's path. The folder's lock allows one server in a place.
 	Place string `json:"place"`
-	// Run is random for each start. Beat rises while the server runs, and is 0 after a clean stop.
+	// Run is random for each start; in a cluster both it and Folder are the cluster's id. Beat rises while the server runs, and is 0 after a clean stop.
 	Run  string `json:"run"`
 	Beat int64  `json:"beat"`
 }
@@ -44,14 +41,10 @@ type claims struct {
 	held chan struct{}
 }
 
-func newClaims(c *Connector, folderID, folderPath string) *claims {
-	host, _ := os.Hostname()
-	if absolute, err := filepath.Abs(folderPath); err == nil {
-		folderPath = absolute
-	}
+func newClaims(c *Connector, own claim) *claims {
 	in, out := c.mapping.Topics()
 	return &claims{
-		Connector: c, own: claim{Folder: folderID, Place: host + ":" + folderPath, Run: rand.Text()}, held: make(chan struct{}),
+		Connector: c, own: own, held: make(chan struct{}),
 		health: health{log: c.config.Log, task: "claim the topics in Kafka"},
 		topics: map[string][]string{c.config.Group + ".claims.in": in, c.config.Group + ".claims.out": out},
 	}
@@ -167,7 +160,8 @@ func (c *claims) beat(kafka *client.Client, beat int64) error {
 func (c *claims) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	if !c.isHeld() {
+	// A cluster's other servers may still run.
+	if !c.isHeld() || c.own.Run == c.own.Folder {
 		return
 	}
 	if kafka, err := c.dialer.Dial(ctx); err == nil {

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/IBM/sarama"
+	"github.com/portent-cep/portent/server/internal/kafka/client"
 )
 
 // health is whether a task's last attempt failed. It logs each change.
@@ -23,7 +22,7 @@ func (h *health) note(ctx context.Context, err error) {
 		if h.failure.Swap(nil) != nil {
 			h.log.Info("can " + h.task + " again")
 		}
-	} else if reason := describe(err); ctx.Err() == nil {
+	} else if reason := client.Describe(err); ctx.Err() == nil {
 		if h.failure.Swap(&reason) == nil {
 			h.log.Warn("cannot "+h.task+"; trying again", "error", reason)
 		}
@@ -35,12 +34,6 @@ func (h *health) reason() string {
 		return *failure
 	}
 	return ""
-}
-
-// describe puts an error on one line, and in plainer words than sarama's for the commonest.
-func describe(err error) string {
-	text := strings.Join(strings.Fields(err.Error()), " ")
-	return strings.Replace(text, sarama.ErrOutOfBrokers.Error(), "no broker could be used", 1)
 }
 
 // errAgain ends a session that has not failed, but needs to begin anew.

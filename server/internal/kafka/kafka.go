@@ -1,5 +1,4 @@
-// Package kafka connects one server's networks to topics. The parts that do not depend
-// on there being one server are in its packages client and mapping.
+// Package kafka connects the networks that run on a server to topics.
 //
 // The journal is the truth for input: a batch's entry has the offsets that it reaches, so
 // neither is kept without the other. Output goes to Kafka in a transaction with its live.Place,
@@ -16,9 +15,12 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -70,12 +72,32 @@ func (c *Connector) HasTopics(network string) bool { return len(c.mapping.Inputs
 // Claim takes the topics for a data folder, and comes before Run. It fails if another server has them,
 // or if Kafka denies access. Brokers that are out of reach are left to Run.
 func (c *Connector) Claim(ctx context.Context, folderID, folderPath string) error {
-	c.claims = newClaims(c, folderID, folderPath)
+	host, _ := os.Hostname()
+	if absolute, err := filepath.Abs(folderPath); err == nil {
+		folderPath = absolute
+	}
+	return c.claim(ctx, claim{Folder: folderID, Place: host + ":" + folderPath, Run: rand.Text()})
+}
+
+// ClaimForCluster is Claim for each of a cluster's servers, which count as one. They may take the topics of the folder that the cluster began from.
+func (c *Connector) ClaimForCluster(ctx context.Context, id, name, formerFolder string) error {
+	c.config.TakeOver = cmp.Or(c.config.TakeOver, formerFolder)
+	return c.claim(ctx, claim{Folder: id, Place: "the cluster " + name, Run: id})
+}
+
+// Dialer is the connector's own.
+func (c *Connector) Dialer() *client.Dialer { return c.dialer }
+
+// Group is that of the Config, or its default.
+func (c *Connector) Group() string { return c.config.Group }
+
+func (c *Connector) claim(ctx context.Context, own claim) error {
+	c.claims = newClaims(c, own)
 	err := c.claims.take(ctx)
 	if errors.Is(err, ErrTaken) {
 		return err
 	} else if client.IsDenied(err) {
-		return fmt.Errorf("cannot use Kafka: %s", describe(err))
+		return fmt.Errorf("cannot use Kafka: %s", client.Describe(err))
 	}
 	c.claims.health.note(ctx, err)
 	return nil
@@ -136,7 +158,7 @@ func (c *Connector) follow(ctx context.Context, registry *live.Registry, workers
 func (c *Connector) warnOfAbsentNetworks(registry *live.Registry) {
 	warn := func(topic string, networks mapping.Networks) {
 		for _, name := range networks {
-			if _, err := registry.Get(name); err != nil {
+			if _, err := registry.Get(name); errors.Is(err, live.ErrNotFound) {
 				c.config.Log.Warn("a topic waits for a network that does not exist", "topic", topic, "network", name)
 			}
 		}

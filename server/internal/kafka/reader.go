@@ -120,8 +120,8 @@ func (s *reading) whyPaused(ctx context.Context) (string, error) {
 // suit prepares for the current rules. It says why they cannot read a topic at all, which is better waited out than refused record by record.
 func (s *reading) suit() string {
 	var networks []string
-	for _, n := range s.registry.List() {
-		networks = append(networks, n.Name())
+	for _, n := range s.registry.Listed() {
+		networks = append(networks, n.Name)
 	}
 	rules, topics := s.network.Rules(), make([]source.Topic, len(s.inputs))
 	for i, in := range s.inputs {

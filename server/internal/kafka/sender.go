@@ -129,6 +129,9 @@ func (s *sender) connect(ctx context.Context) (*client.Producer, error) {
 		return nil, err
 	}
 	kafka.Close()
+	if err := s.network.Store().CheckTenure(ctx); err != nil {
+		return nil, err
+	}
 	producer, err := s.dialer.DialProducer(ctx, s.id)
 	if err != nil {
 		return nil, err

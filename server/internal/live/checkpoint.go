@@ -37,9 +37,9 @@ func (c *checkpoints) grow(e *entry) {
 	}
 }
 
-func (c *checkpoints) noteSnapshot(position uint64, size int) {
+func (c *checkpoints) noteSnapshot(position uint64, size int64) {
 	c.position.Store(position)
-	c.size.Store(int64(size))
+	c.size.Store(size)
 }
 
 func (n *Network) keepCheckpoints() {
@@ -71,6 +71,9 @@ func (n *Network) keepCheckpoints() {
 }
 
 func (n *Network) checkpoint(position uint64) error {
+	if n.partitions != nil {
+		return n.checkpointInPlace()
+	}
 	interruption := func([]*epn.Event) error {
 		if n.closing.Err() != nil {
 			return errInterrupted
@@ -95,10 +98,10 @@ func (n *Network) prune() {
 	_, stored := n.feed.progress()
 	now := time.Now()
 	err := n.shadows.sparing(stored.Entry, func(position uint64) error {
-		return n.folder.Prune(n.journal, n.config.Journal, position, now)
+		return n.archive.Prune(n.config.Journal, position, now)
 	})
 	if first, _ := n.journal.Bounds(); err == nil {
-		err = n.folder.KeepIndexes(first, math.MaxUint64)
+		err = n.archive.KeepIndexes(first, math.MaxUint64)
 	}
 	if age := n.config.StoreAge; age > 0 {
 		err = errors.Join(err, n.store.Prune(n.closing, now.Add(-age)))

@@ -19,7 +19,9 @@ var (
 	ErrStopped      = errors.New("the network is stopped")
 	// ErrFailed is wrapped with the cause. Saving the rules again starts the network afresh.
 	ErrFailed = errors.New("the network has failed")
-	// ErrClosing means that the server is stopping or the network is being deleted.
+	// ErrMoving means that a network of the cluster does not run on this server. The call had no effect.
+	ErrMoving = errors.New("the network is moving to another server")
+	// ErrClosing means that the server is stopping, or the network is being deleted or moved.
 	ErrClosing = errors.New("the network is closing")
 	// ErrNotWritten is wrapped with the cause, such as a full disk. The call had no effect.
 	ErrNotWritten = errors.New("the journal cannot be written")

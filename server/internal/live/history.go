@@ -75,7 +75,7 @@ func (s *shadow) begin(early origin) error {
 		if then.Position == 0 {
 			return nil
 		}
-		head, body, err := n.folder.ReadSnapshot(then.Position)
+		head, body, err := n.archive.ReadSnapshot(then.Position)
 		if errors.Is(err, folder.ErrDamaged) {
 			continue
 		}
@@ -94,7 +94,7 @@ func (s *shadow) begin(early origin) error {
 // origins lists the states from which the journal goes on, the best first: those that are
 // early enough from the newest back, the journal's start if it is still there, and the rest from the oldest on.
 func (n *Network) origins(early origin) ([]*state, error) {
-	snapshots, err := n.folder.Snapshots()
+	snapshots, err := n.archive.Snapshots()
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (n *Network) origins(early origin) ([]*state, error) {
 		others = append(others, &state{})
 	}
 	for _, s := range snapshots {
-		head, err := n.folder.PeekSnapshot(s.Position)
+		head, err := n.archive.PeekSnapshot(s.Position)
 		if err != nil && !errors.Is(err, folder.ErrDamaged) && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

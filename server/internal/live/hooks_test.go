@@ -45,7 +45,7 @@ func (r *rig) onLoad(hook func()) {
 // blockJournal makes the next write fail, as on a full disk, until free. It needs a SegmentSize of 1.
 func (r *rig) blockJournal() (free func()) {
 	n := r.main()
-	next := filepath.Join(n.folder.JournalPath(), fmt.Sprintf("%020d.journal", n.Status().Position+1))
+	next := filepath.Join(n.files().JournalPath(), fmt.Sprintf("%020d.journal", n.Status().Position+1))
 	must(r.t, os.Mkdir(next, 0o700))
 	return func() { must(r.t, os.Remove(next)) }
 }

@@ -93,10 +93,10 @@ func (x *index) recent() []*block {
 // openIndex goes on from the files, unless they tell of entries that the journal lacks.
 func (n *Network) openIndex() error {
 	_, last := n.journal.Bounds()
-	if err := n.folder.KeepIndexes(0, last); err != nil {
+	if err := n.archive.KeepIndexes(0, last); err != nil {
 		return err
 	}
-	files, err := n.folder.Indexes()
+	files, err := n.archive.Indexes()
 	if len(files) > 0 {
 		n.checkpoints.index.through = files[len(files)-1]
 	}
@@ -114,7 +114,7 @@ func (n *Network) saveIndex() {
 	for _, b := range blocks {
 		b.save(&w)
 	}
-	if err := n.folder.WriteIndex(blocks[len(blocks)-1].last, w.Bytes); err != nil {
+	if err := n.archive.WriteIndex(blocks[len(blocks)-1].last, w.Bytes); err != nil {
 		n.log.Warn("cannot write the index for explanations", "error", err)
 	}
 	x.mu.Lock()
@@ -126,7 +126,7 @@ func (n *Network) saveIndex() {
 // The last two may overlap, if a file was written just now.
 func (n *Network) indexParts(after uint64) (parts []func() []*block) {
 	recent := n.checkpoints.index.recent()
-	files, _ := n.folder.Indexes() // What cannot be read is a gap, as below.
+	files, _ := n.archive.Indexes() // What cannot be read is a gap, as below.
 	for _, last := range files {
 		if last > after {
 			parts = append(parts, func() []*block { return n.readIndex(last) })
@@ -136,7 +136,7 @@ func (n *Network) indexParts(after uint64) (parts []func() []*block) {
 }
 
 func (n *Network) readIndex(last uint64) (blocks []*block) {
-	body, err := n.folder.ReadIndex(last)
+	body, err := n.archive.ReadIndex(last)
 	r := &wire.Reader{Bytes: body, Err: err}
 	for len(r.Bytes) > 0 {
 		blocks = append(blocks, loadBlock(r))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
@@ -28,6 +29,9 @@ type machine struct {
 	retire func(*source.Body)
 	// onBatch, if set, sees which of a batch's events the engine is about to take.
 	onBatch func(e *entry, body *source.Body, taken []int32) (done func())
+	// partitions, if set, have the parts of its snapshots. If it is partitioned, they run its rules too.
+	partitions  Partitions
+	partitioned bool
 
 	rules *Rules
 	// engine is nil while the network is stopped or has failed.
@@ -97,12 +101,17 @@ type outcome struct {
 // errInterrupted is what emit returns to abandon an entry. The machine is then of no more use.
 var errInterrupted = errors.New("interrupted")
 
-// apply takes the next entry, with what has been prepared for it. It fails only with errInterrupted.
+// isInterruption tells what says nothing of the rules from the network's failure, which a replay would repeat.
+func isInterruption(err error) bool {
+	return errors.Is(err, errInterrupted) || errors.Is(err, backstage.ErrCutOff)
+}
+
+// apply takes the next entry, with what has been prepared for it. It fails only with an interruption.
 func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
 	m.Position, m.At = e.position, e.At
 	out := &outcome{}
 	err := m.handle(e, prepared, out)
-	if err != nil && !errors.Is(err, errInterrupted) {
+	if err != nil && !isInterruption(err) {
 		m.engine, m.Failure = nil, err.Error()
 		out.refusal, err = m.unavailable(), nil
 		m.audit(&entry{At: e.At, Actor: "server"}, out, "fail", m.Failure)
@@ -187,7 +196,7 @@ func (m *machine) windDown(release bool) error {
 	if err == nil && release && m.engine != nil {
 		err = m.engine.Flush(m.emit)
 	}
-	if err != nil && !errors.Is(err, errInterrupted) {
+	if err != nil && !isInterruption(err) {
 		m.engine, m.Failure, err = nil, err.Error(), nil
 	}
 	return err

@@ -9,18 +9,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/portent-cep/portent/server/internal/folder"
-	"github.com/portent-cep/portent/server/internal/journal"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
 // Network is one running network. It is safe for concurrent use.
 type Network struct {
-	config  *Config
-	log     *slog.Logger
-	folder  *folder.Network
-	journal *journal.Journal
-	store   *store.Network
+	id, name string
+	config   *Config
+	log      *slog.Logger
+	archive  Archive
+	journal  Journal
+	store    *store.Network
+	// partitions is nil outside a cluster.
+	partitions Partitions
 	// changed tells the registry that the rules or the state of running have changed.
 	changed func()
 
@@ -43,7 +44,8 @@ type Network struct {
 
 	// closing ends intake and background work. abandoned ends the waiting for the store.
 	closing, abandoned context.Context //nolint:containedctx // They are the lives of the network's goroutines.
-	stop, abandon      context.CancelFunc
+	stop               context.CancelFunc
+	end                context.CancelCauseFunc
 	applying, storing  sync.WaitGroup
 }
 
@@ -53,11 +55,16 @@ type view struct {
 }
 
 // open recovers a network, and starts it.
-func open(ctx context.Context, config *Config, files *folder.Network, changed func()) (_ *Network, err error) {
-	n := &Network{config: config, log: config.Log.With("network", files.Name), folder: files, changed: changed}
-	if n.store, err = config.Store.Network(ctx, files.ID); err != nil {
-		return nil, err
+func open(ctx context.Context, config *Config, seat Seat, changed func()) (_ *Network, err error) {
+	n := &Network{
+		id: seat.ID, name: seat.Name, config: config, log: config.Log.With("network", seat.Name),
+		archive: seat.Archive, store: seat.Store, partitions: seat.Partitions, changed: changed, abandoned: seat.Life, end: seat.End,
 	}
+	defer func() {
+		if err != nil {
+			n.end(err)
+		}
+	}()
 	stored, err := n.store.Progress(ctx)
 	if err != nil {
 		return nil, err
@@ -70,45 +77,40 @@ func open(ctx context.Context, config *Config, files *folder.Network, changed fu
 			return nil, errors.Join(err, n.journal.Close())
 		}
 	}
-	n.closing, n.stop = context.WithCancel(context.Background())
-	n.abandoned, n.abandon = context.WithCancel(context.Background())
+	n.closing, n.stop = context.WithCancel(n.abandoned)
 	n.queue, n.feed, n.ticker.wake, n.checkpoints.wake = newQueue(), newFeed(stored), make(chan struct{}, 1), make(chan struct{}, 1)
-	n.ticker.hasTopics = config.HasTopics != nil && config.HasTopics(files.Name)
+	n.ticker.hasTopics = config.HasTopics != nil && config.HasTopics(seat.Name)
 	n.editing.turn = make(chan struct{}, 1)
 	n.storing.Go(n.keepStoring)
 
 	keepGoing := context.AfterFunc(ctx, n.abandon)
 	defer keepGoing()
 	if err := n.recoverState(ctx, stored); err != nil {
-		n.stop()
-		n.abandon()
+		n.end(err)
 		n.storing.Wait()
 		return nil, errors.Join(err, n.journal.Close())
 	}
-	n.applying.Go(func() { n.keepCommitting(n.machine.At) })
+	at := n.machine.At
+	n.applying.Go(func() { n.keepCommitting(at) })
 	n.applying.Go(n.keepApplying)
 	n.applying.Go(n.keepTime)
 	n.applying.Go(n.keepCheckpoints)
 	return n, nil
 }
 
+func (n *Network) abandon() { n.end(nil) }
+
 func (n *Network) openJournal(stored store.Progress) error {
 	// Whatever has left a trace elsewhere was in the journal.
 	known := max(1, stored.Entry+uint64(min(stored.Partial, 1)))
-	snapshots, err := n.folder.Snapshots()
+	snapshots, err := n.archive.Snapshots()
 	if err != nil {
 		return err
 	}
 	for _, s := range snapshots {
 		known = max(known, s.Position)
 	}
-	var cut int64
-	options := journal.Options{AtLeast: known, SegmentSize: n.config.SegmentSize, KeepCut: n.folder.CutPath(time.Now())}
-	n.journal, cut, err = journal.Open(n.folder.JournalPath(), options)
-	if cut > 0 {
-		n.log.Warn("cut an unreadable last write off the journal; most likely a crash tore it before it was acknowledged",
-			"bytes", cut, "copy", options.KeepCut)
-	}
+	n.journal, err = n.archive.OpenJournal(known)
 	return err
 }
 
@@ -118,7 +120,7 @@ func (n *Network) recoverState(ctx context.Context, stored store.Progress) error
 	n.writer = writer{Network: n, stored: stored, replaying: true}
 	n.outbox = outbox{writer: &n.writer}
 	n.machine = n.newMachine(n.outbox.options, n.outbox.derived)
-	n.machine.retire = n.writer.retire
+	n.machine.retire, n.machine.partitioned = n.writer.retire, n.partitions != nil
 	if err := n.restore(n.machine, stored.Entry); err != nil {
 		return err
 	}
@@ -203,10 +205,10 @@ func waitFor(ctx context.Context, group *sync.WaitGroup) bool {
 }
 
 // Name returns the name under which the network is served, which need not be epn.name.
-func (n *Network) Name() string { return n.folder.Name }
+func (n *Network) Name() string { return n.name }
 
 // ID is random, so that a network that is deleted and made again has another.
-func (n *Network) ID() string { return n.folder.ID }
+func (n *Network) ID() string { return n.id }
 
 // Rules returns the current version.
 func (n *Network) Rules() *Rules { return n.view.Load().rules }

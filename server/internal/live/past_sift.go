@@ -149,7 +149,7 @@ func (r *rerun) arrive(b *block) error {
 // work. A snapshot of many keys may be far larger than all the batches of one.
 func (p *past) cheapest(pass *explain.Pass, early origin) origin {
 	origins, _ := p.network.origins(early)
-	snapshots, _ := p.network.folder.Snapshots()
+	snapshots, _ := p.network.archive.Snapshots()
 	sizes := map[uint64]int64{}
 	for _, s := range snapshots {
 		sizes[s.Position] = s.Size

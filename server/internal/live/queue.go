@@ -167,7 +167,7 @@ func (c *committer) write(group []*request) error {
 	c.entries = c.entries[:0]
 	if c.probing.Stop(); err != nil {
 		c.probing.Reset(probeAfter)
-		return writeFailure(err)
+		return c.writeFailure(err)
 	}
 	return nil
 }
@@ -176,9 +176,11 @@ func (c *committer) write(group []*request) error {
 // not ready gets no requests, so without this it would never learn that it is.
 func (n *Network) probe() { _, _ = n.submit(n.closing, newRequest(&entry{Kind: kindTick})) }
 
-func writeFailure(cause error) error {
+func (n *Network) writeFailure(cause error) error {
 	if errors.Is(cause, journal.ErrInDoubt) {
 		return fmt.Errorf("%w: %w", ErrUndecided, cause)
+	} else if n.abandoned.Err() != nil {
+		return ErrClosing
 	}
 	return fmt.Errorf("%w: %w", ErrNotWritten, cause)
 }
@@ -214,6 +216,7 @@ func (n *Network) take(r *request) *outcome {
 	}
 	out, err := n.apply(r.entry, r.prepared)
 	if err != nil {
+		n.end(err)
 		return &outcome{refusal: ErrUndecided}
 	}
 	n.publish()

@@ -14,12 +14,12 @@ import (
 // skipPruned lets an empty store begin at the oldest snapshot that the journal still follows on from.
 func (n *Network) skipPruned(ctx context.Context) (store.Progress, error) {
 	first, _ := n.journal.Bounds()
-	snapshots, err := n.folder.Snapshots()
+	snapshots, err := n.archive.Snapshots()
 	if first == 1 || err != nil {
 		return store.Progress{}, err
 	}
 	for _, s := range snapshots {
-		head, _, err := n.folder.ReadSnapshot(s.Position)
+		head, _, err := n.archive.ReadSnapshot(s.Position)
 		if s.Position+1 < first || errors.Is(err, folder.ErrDamaged) {
 			continue
 		}

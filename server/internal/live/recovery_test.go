@@ -133,7 +133,7 @@ func TestWithoutAGoodSnapshotAPrunedJournalIsRefused(t *testing.T) {
 			r.post("A@1 a")
 			pass(checkpointEvery)
 		}
-		path := r.main().folder.Path()
+		path := r.main().files().Path()
 		r.stop()
 		for _, snapshot := range r.snapshots() {
 			must(t, os.Truncate(snapshot, 100))
@@ -149,7 +149,7 @@ func TestAJournalThatLacksWhatTheStoreHasIsRefused(t *testing.T) {
 		r.start(eventClock, echoC)
 		r.post("C@1 c")
 		r.settle()
-		last := filepath.Join(r.main().folder.JournalPath(), fmt.Sprintf("%020d.journal", 2))
+		last := filepath.Join(r.main().files().JournalPath(), fmt.Sprintf("%020d.journal", 2))
 		r.crash()
 		must(t, os.Remove(last))
 		is(t, r.tryOpen(), journal.ErrDamaged)

@@ -33,12 +33,13 @@ import (
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
-// Config is for Open. Folder, Store, Kinds and Log are required.
+// Config is for Open. Folder or Cluster, Store, Kinds and Log are required.
 type Config struct {
-	Folder *folder.Folder
-	Store  *store.Store
-	Kinds  []epn.Kinds
-	Log    *slog.Logger
+	Folder  *folder.Folder
+	Cluster Cluster
+	Store   *store.Store
+	Kinds   []epn.Kinds
+	Log     *slog.Logger
 
 	Shards int
 	Limits engine.Limits
@@ -96,6 +97,9 @@ func Open(ctx context.Context, config Config) (*Registry, error) {
 	config.CatchUpBytes = cmp.Or(config.CatchUpBytes, 1<<30)
 	config.shadowRoom = make(chan struct{}, maxShadows)
 	r := &Registry{config: config, networks: map[string]*Network{}}
+	if config.Cluster != nil {
+		return r, nil
+	}
 	if err := config.Store.Claim(ctx, config.Folder.ID); err != nil {
 		return nil, err
 	}
@@ -138,28 +142,52 @@ func (r *Registry) openAll(ctx context.Context, found []*folder.Network) error {
 }
 
 func (r *Registry) open(ctx context.Context, files *folder.Network) (*Network, error) {
-	n, err := open(ctx, &r.config, files, r.changes.raise)
+	seat, err := r.seatOnDisk(ctx, files)
 	if err != nil {
 		return nil, err
 	}
+	n, err := open(ctx, &r.config, seat, r.changes.raise)
+	if err != nil {
+		return nil, err
+	}
+	return n, r.add(n)
+}
+
+func (r *Registry) add(n *Network) error {
+	defer r.changes.raise()
 	r.mu.Lock()
-	r.networks[files.Name] = n
-	r.mu.Unlock()
-	r.changes.raise()
+	defer r.mu.Unlock()
+	if r.networks == nil {
+		return ErrClosing
+	}
+	r.networks[n.Name()] = n
+	return nil
+}
+
+// remove reports whether the network was there. A later one may have its name.
+func (r *Registry) remove(n *Network) bool {
+	defer r.changes.raise()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	there := r.networks[n.Name()] == n
+	if there {
+		delete(r.networks, n.Name())
+	}
+	return there
+}
+
+// Get returns a network that runs here, or else ErrNotFound or ErrMoving.
+func (r *Registry) Get(name string) (*Network, error) {
+	r.mu.RLock()
+	n := r.networks[name]
+	r.mu.RUnlock()
+	if n == nil {
+		return nil, r.absence(name)
+	}
 	return n, nil
 }
 
-// Get returns a network, or ErrNotFound.
-func (r *Registry) Get(name string) (*Network, error) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	if n := r.networks[name]; n != nil {
-		return n, nil
-	}
-	return nil, ErrNotFound
-}
-
-// List returns the networks by name.
+// List returns the networks that run here, by name.
 func (r *Registry) List() []*Network {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -174,6 +202,9 @@ func (r *Registry) Changed() <-chan struct{} { return r.changes.next() }
 
 // Delete removes a network with its journal, versions and derived events. Its audit trail stays.
 func (r *Registry) Delete(ctx context.Context, name, actor string) error {
+	if r.config.Cluster != nil {
+		return r.deleteInCluster(ctx, name, actor)
+	}
 	r.lifecycle.Lock()
 	defer r.lifecycle.Unlock()
 	n, err := r.Get(name)
@@ -187,19 +218,16 @@ func (r *Registry) Delete(ctx context.Context, name, actor string) error {
 	if err := r.config.Store.Record(ctx, store.Act{Time: time.Now(), Actor: actor, Action: "delete", Network: name}); err != nil {
 		return err
 	}
-	r.mu.Lock()
-	delete(r.networks, name)
-	r.mu.Unlock()
-	r.changes.raise()
+	r.remove(n)
 	now, cancel := context.WithCancel(ctx)
 	cancel()
 	if err := n.close(now, false); err != nil {
 		n.log.Warn("deleting a network that did not close cleanly", "error", err)
 	}
-	if err := n.folder.Retire(); err != nil {
+	if err := n.files().Retire(); err != nil {
 		return err
 	}
-	return r.erase(context.WithoutCancel(ctx), n.folder)
+	return r.erase(context.WithoutCancel(ctx), n.files())
 }
 
 // erase finishes a deletion.

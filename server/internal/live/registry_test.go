@@ -79,7 +79,7 @@ func TestANetworkThatIsDeletedAndMadeAgainIsAnother(t *testing.T) {
 		is(t, r.Delete(t.Context(), "main", "olga"), ErrNotFound)
 		_, err = old.Post(t.Context(), Batch{Body: lines("C@6 c")})
 		is(t, err, ErrClosing)
-		_, err = os.Stat(old.folder.Path())
+		_, err = os.Stat(old.files().Path())
 		is(t, err, os.ErrNotExist)
 
 		saved := r.save(eventClock, aThenB, echoC)
@@ -98,7 +98,7 @@ func TestADeletionThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.start(eventClock, echoC)
 		r.post("C@1 c")
-		files := r.main().folder
+		files := r.main().files()
 		r.stop()
 		must(t, files.Retire())
 		r.open()

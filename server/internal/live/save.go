@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 )
 
@@ -16,18 +17,32 @@ func (r *Registry) Save(ctx context.Context, name string, c Change) (Saved, erro
 	if err != nil {
 		return Saved{}, err
 	}
-	n, err := r.Get(name)
-	if err != nil {
-		var created bool
-		if n, created, err = r.create(ctx, name, c); err != nil {
+	if _, err := r.Get(name); errors.Is(err, ErrNotFound) {
+		if created, err := r.create(ctx, name, c); err != nil {
 			return Saved{}, err
-		}
-		if created {
-			saved := foresee(nil, &Rules{Version: 1, Network: network}, n.Status().Engine, false, false)
+		} else if created {
+			saved := foresee(nil, &Rules{Version: 1, Network: network}, engine.Stats{}, false, false)
 			saved.Warnings = warnings
 			return saved, nil
 		}
 	}
+	n, err := r.Get(name)
+	if err != nil {
+		return Saved{}, err
+	}
+	return n.saveChecked(ctx, c, network, warnings)
+}
+
+// Save is the registry's, for a network that is in hand.
+func (n *Network) Save(ctx context.Context, c Change) (Saved, error) {
+	network, problems := epn.Load(c.Source, n.config.Kinds...)
+	if network == nil {
+		return Saved{}, &FaultyError{problems}
+	}
+	return n.saveChecked(ctx, c, network, problems)
+}
+
+func (n *Network) saveChecked(ctx context.Context, c Change, network *epn.Network, warnings []epn.Problem) (Saved, error) {
 	if v := n.view.Load(); c.FromFile && v.lastFromFile(c.Source) {
 		return Saved{Version: v.Version, Skipped: true, Warnings: warnings}, nil
 	}
@@ -47,8 +62,10 @@ func (r *Registry) Preview(name string, c Change) (Saved, error) {
 	}
 	var status Status
 	next := &Rules{Version: 1, Network: network}
-	n, _ := r.Get(name)
-	if n != nil {
+	n, err := r.Get(name)
+	if errors.Is(err, ErrMoving) {
+		return Saved{}, err
+	} else if n != nil {
 		status = n.Status()
 		next.Version = status.Rules.Version + 1
 	}
@@ -79,28 +96,34 @@ func (r *Registry) check(name string, c Change) (*epn.Network, []epn.Problem, er
 }
 
 // create makes a network, unless another call has just done so.
-func (r *Registry) create(ctx context.Context, name string, c Change) (n *Network, created bool, err error) {
-	r.lifecycle.Lock()
-	defer r.lifecycle.Unlock()
-	switch n, err := r.Get(name); {
-	case err == nil:
-		return n, false, nil
-	case r.closed:
-		return nil, false, ErrClosing
+func (r *Registry) create(ctx context.Context, name string, c Change) (created bool, err error) {
+	if r.config.Cluster == nil {
+		r.lifecycle.Lock()
+		defer r.lifecycle.Unlock()
+		if r.closed {
+			return false, ErrClosing
+		}
+	}
+	switch _, err := r.Get(name); {
+	case !errors.Is(err, ErrNotFound):
+		return false, nil
 	case c.Base != nil && *c.Base != 0:
-		return nil, false, &ConflictError{Base: *c.Base}
-	case len(r.List()) >= maxNetworks:
-		return nil, false, ErrTooMany
+		return false, &ConflictError{Base: *c.Base}
+	case len(r.Listed()) >= maxNetworks:
+		return false, ErrTooMany
 	}
 	first := c.entry()
 	first.At = time.Now().UnixMilli()
+	if r.config.Cluster != nil {
+		return r.config.Cluster.Create(ctx, name, first.encode(), c.FromFile)
+	}
 	files, err := r.config.Folder.Create(name, first.encode())
 	if err != nil {
-		return nil, false, fmt.Errorf("%w: %w", ErrNotWritten, err)
+		return false, fmt.Errorf("%w: %w", ErrNotWritten, err)
 	}
-	if n, err = r.open(ctx, files); err != nil {
+	if _, err = r.open(ctx, files); err != nil {
 		// The next start erases it.
-		return nil, false, errors.Join(err, files.Retire())
+		return false, errors.Join(err, files.Retire())
 	}
-	return n, true, nil
+	return true, nil
 }

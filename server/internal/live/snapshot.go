@@ -8,11 +8,12 @@ import (
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/server/internal/folder"
 )
 
 func (n *Network) newMachine(options func(*Rules) engine.Options, emit engine.Emit) *machine {
-	m := &machine{name: n.Name(), kinds: n.config.Kinds, options: options}
+	m := &machine{name: n.Name(), kinds: n.config.Kinds, options: options, partitions: n.partitions}
 	m.emit = func(derived []*epn.Event) error {
 		m.Derived += int64(len(derived))
 		return emit(derived)
@@ -20,23 +21,72 @@ func (n *Network) newMachine(options func(*Rules) engine.Options, emit engine.Em
 	return m
 }
 
-// writeSnapshot saves a machine's state as JSON, and its engine's snapshot if it has one.
+// snapshot is a machine's state as JSON, and its engine's snapshot if it has one.
+type snapshot struct {
+	position   uint64
+	head, body []byte
+}
+
 func (n *Network) writeSnapshot(m *machine) error {
+	s, err := n.capture(m)
+	if err != nil {
+		return err
+	}
+	return n.keepSnapshot(s)
+}
+
+// capture returns nil if the last snapshot is of the same state.
+func (n *Network) capture(m *machine) (*snapshot, error) {
 	if m.Position == n.checkpoints.position.Load() {
+		return nil, nil
+	}
+	if !m.partitioned {
+		return &snapshot{m.Position, mustJSON(m.state), m.snapshotBody()}, nil
+	}
+	// The live machine may have been left in the middle of an entry.
+	if n.abandoned.Err() != nil {
+		return nil, errInterrupted
+	}
+	s := &snapshot{m.Position, mustJSON(m.state), m.snapshotBody()}
+	if m.engine == nil {
+		return s, nil
+	}
+	err := backstage.ErrCutOff
+	if s.body != nil {
+		err = m.partitions.Save(m.Position)
+	}
+	if err != nil {
+		n.end(err)
+	}
+	return s, err
+}
+
+func (n *Network) keepSnapshot(s *snapshot) error {
+	if s == nil {
 		return nil
 	}
 	n.saveIndex()
-	body := m.snapshotBody()
-	if err := n.folder.WriteSnapshot(m.Position, mustJSON(m.state), body); err != nil {
+	if err := n.archive.WriteSnapshot(s.position, s.head, s.body); err != nil {
 		return err
 	}
-	n.checkpoints.noteSnapshot(m.Position, len(body))
+	n.checkpoints.noteSnapshot(s.position, n.sizeOf(s))
 	return nil
+}
+
+// sizeOf counts the partitions' parts too.
+func (n *Network) sizeOf(s *snapshot) int64 {
+	if n.partitions != nil {
+		all, _ := n.archive.Snapshots() // It only spaces the snapshots.
+		if i := slices.IndexFunc(all, func(kept folder.Snapshot) bool { return kept.Position == s.position }); i >= 0 {
+			return all[i].Size
+		}
+	}
+	return int64(len(s.body))
 }
 
 // restore loads the newest good snapshot that is not past a position. With none, it leaves the machine new.
 func (n *Network) restore(m *machine, position uint64) error {
-	snapshots, err := n.folder.Snapshots()
+	snapshots, err := n.archive.Snapshots()
 	if err != nil {
 		return err
 	}
@@ -44,7 +94,7 @@ func (n *Network) restore(m *machine, position uint64) error {
 		if s.Position > position {
 			continue
 		}
-		head, body, err := n.folder.ReadSnapshot(s.Position)
+		head, body, err := n.archive.ReadSnapshot(s.Position)
 		if errors.Is(err, folder.ErrDamaged) {
 			n.log.Warn("passing over a damaged snapshot", "error", err)
 			continue
@@ -55,7 +105,7 @@ func (n *Network) restore(m *machine, position uint64) error {
 		if err != nil {
 			return fmt.Errorf("the snapshot at entry %d: %w", s.Position, err)
 		}
-		n.checkpoints.noteSnapshot(s.Position, len(body))
+		n.checkpoints.noteSnapshot(s.Position, n.sizeOf(&snapshot{s.Position, head, body}))
 		break
 	}
 	if first, _ := n.journal.Bounds(); first > m.Position+1 {

@@ -17,7 +17,7 @@ func (r *rig) sameAsLive() {
 	n := r.main()
 	n.working.Lock()
 	defer n.working.Unlock()
-	head, body, err := n.folder.ReadSnapshot(n.machine.Position)
+	head, body, err := n.files().ReadSnapshot(n.machine.Position)
 	must(r.t, err)
 	equal(r.t, "the snapshot's head", string(head), string(mustJSON(n.machine.state)))
 	var want []byte
@@ -85,7 +85,7 @@ func TestASnapshotThatCannotBeWrittenIsReportedAndTriedAgain(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.start(eventClock, echoC)
 		r.post("C@1 c")
-		obstacle := filepath.Join(r.main().folder.Path(), "snapshots", fmt.Sprintf("%020d.snapshot.tmp", 2), "file")
+		obstacle := filepath.Join(r.main().files().Path(), "snapshots", fmt.Sprintf("%020d.snapshot.tmp", 2), "file")
 		must(t, os.MkdirAll(obstacle, 0o700))
 		pass(checkpointEvery)
 		equal(t, "failing", r.main().Status().SnapshotError != nil, true)

@@ -169,6 +169,14 @@ func (m *machine) restoreBody(body []byte) (err error) {
 		m.tables, err = table.Load(&wire.Reader{Bytes: body}, m.rules.Model().Tables)
 		return err
 	}
+	if m.partitioned {
+		err = m.partitions.Load(m.Position)
+	} else if m.partitions != nil {
+		body, err = m.partitions.Join(m.rules.Network, m.Position, body)
+	}
+	if err != nil {
+		return err
+	}
 	if m.engine, err = engine.Restore(m.rules.Network, body, m.options(m.rules)); err == nil {
 		m.tables = (*table.Set)(m.engine.Tables())
 	}

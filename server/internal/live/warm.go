@@ -85,6 +85,12 @@ func (n *Network) submitSave(ctx context.Context, r *request) (Saved, error) {
 		return Saved{}, err
 	}
 	n.log.Info("saved the rules", "version", out.saved.Version, "author", r.Actor)
+	if n.config.Cluster != nil {
+		// Other servers read the rules from the store. They are saved even if that is behind.
+		limited, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = n.Settle(limited)
+	}
 	return out.saved, nil
 }
 

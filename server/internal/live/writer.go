@@ -46,6 +46,9 @@ func (w *writer) options(rules *Rules) engine.Options {
 		Shards: w.config.Shards, Limits: w.config.Limits, OnFault: w.fault, OnEcho: w.echoed,
 		Stopwatch: func() time.Duration { return time.Since(processStart) },
 	}
+	if w.partitions != nil {
+		w.partitions.Lend(&options, rules)
+	}
 	w.rules, w.encoder, w.consumers = rules, codec.NewEncoder(&rules.Model().Types), nil
 	if w.config.Consumers != nil {
 		if w.consumers = w.config.Consumers(rules); w.consumers != nil {

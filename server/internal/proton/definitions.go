@@ -35,10 +35,13 @@ func (p *routes) definition(ctx context.Context, name string) ([]byte, error) {
 	if !errors.Is(err, store.ErrNotFound) {
 		return source, err
 	}
-	if n, err := p.Networks.Get(name); err == nil {
-		return n.Rules().Source, nil
+	rules, err := p.Networks.Rules(ctx, name)
+	if errors.Is(err, live.ErrNotFound) {
+		return nil, errNoDefinition
+	} else if err != nil {
+		return nil, err
 	}
-	return nil, errNoDefinition
+	return rules.Source, nil
 }
 
 func (p *routes) listDefinitions(w http.ResponseWriter, r *http.Request) error {

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
+	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/web"
 )
@@ -28,22 +30,35 @@ func stateOf(n *live.Network) string {
 // instance returns nil for the usual one while it has no network, since clients expect it on every server.
 func (p *routes) instance(name string) (*live.Network, error) {
 	n, err := p.network(name)
-	if name == usualInstance {
+	if name == usualInstance && !errors.Is(err, live.ErrMoving) {
 		return n, nil
 	}
 	return n, err
 }
 
-func (p *routes) listInstances(w http.ResponseWriter, _ *http.Request) error {
-	var list []map[string]string
-	add := func(name string, n *live.Network) {
-		list = append(list, map[string]string{"name": name, "state": stateOf(n), "url": instancesPath + "/" + url.PathEscape(name)})
+func (p *routes) listInstances(w http.ResponseWriter, r *http.Request) error {
+	elsewhere := map[string]bool{}
+	for _, answer := range cluster.Ask[struct {
+		Networks []struct{ Name, State string }
+	}](p.Cluster, r, "/api/v1/networks") {
+		for _, n := range answer.Networks {
+			elsewhere[n.Name] = n.State == "running"
+		}
 	}
-	usual, _ := p.instance(usualInstance)
-	add(usualInstance, usual)
-	for _, n := range p.Networks.List() {
-		if n.Name() != usualInstance {
-			add(n.Name(), n)
+	var list []map[string]string
+	add := func(instance string) {
+		name, _ := p.nameOf(instance)
+		n, _ := p.Networks.Get(name)
+		state := stateOf(n)
+		if elsewhere[name] {
+			state = "started"
+		}
+		list = append(list, map[string]string{"name": instance, "state": state, "url": instancesPath + "/" + url.PathEscape(instance)})
+	}
+	add(usualInstance)
+	for _, n := range p.Networks.Listed() {
+		if n.Name != usualInstance {
+			add(n.Name)
 		}
 	}
 	return web.JSON(w, http.StatusOK, list)

@@ -5,6 +5,7 @@
 package proton
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/web"
 )
@@ -22,7 +24,9 @@ import (
 type Config struct {
 	Kit      *web.Kit
 	Networks *live.Registry
-	Kinds    []epn.Kinds
+	// Cluster is nil for a server that is in none.
+	Cluster *cluster.Cluster
+	Kinds   []epn.Kinds
 }
 
 type routes struct {
@@ -44,7 +48,7 @@ func Mount(router chi.Router, config Config) {
 	add := func(method, pattern string, right access.Right, handler func(http.ResponseWriter, *http.Request) error) {
 		// Proton's framework ignores a slash at the end.
 		for _, ending := range []string{"", "/"} {
-			router.With(p.Kit.Require(right)).Method(method, pattern+ending, p.Kit.Handle(handler))
+			router.With(p.Kit.Require(right)).Method(method, pattern+ending, p.Kit.Handle(p.forwarding(handler)))
 		}
 	}
 	add(http.MethodPost, eventsPath, access.Post, p.postEvents(""))
@@ -62,24 +66,47 @@ func Mount(router chi.Router, config Config) {
 	add(http.MethodPut, instancesPath+"/{instance}", access.Operate, p.changeInstance)
 }
 
-// network finds an instance's. The usual name also stands for a server's only network,
-// or else for the only one that came from a file.
-func (p *routes) network(instance string) (*live.Network, error) {
-	n, err := p.Networks.Get(instance)
-	if err == nil || instance != usualInstance {
-		return n, err
+// forwarding leaves the routes of an instance to its network's home.
+func (p *routes) forwarding(handler func(http.ResponseWriter, *http.Request) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		instance := web.Param(r, "instance")
+		if instance == "" || instance == usualInstance && len(p.Networks.Listed()) == 0 {
+			p.Cluster.Refresh(r.Context())
+		}
+		if name, err := p.nameOf(instance); err == nil && instance != "" {
+			if answered, err := p.Cluster.Forward(w, r, name); answered {
+				return err
+			}
+		}
+		return handler(w, r)
 	}
-	all := p.Networks.List()
-	given := slices.DeleteFunc(slices.Clone(all), func(n *live.Network) bool { return n.Rules().Given == nil })
+}
+
+func (p *routes) network(instance string) (*live.Network, error) {
+	name, err := p.nameOf(instance)
+	if err != nil {
+		return nil, err
+	}
+	return p.Networks.Get(name)
+}
+
+// nameOf finds an instance's network. The usual name also stands for a server's only network,
+// or else for the only one that came from a file.
+func (p *routes) nameOf(instance string) (string, error) {
+	if _, err := p.Networks.Get(instance); instance != usualInstance || !errors.Is(err, live.ErrNotFound) {
+		return instance, nil
+	}
+	all := p.Networks.Listed()
+	given := slices.DeleteFunc(slices.Clone(all), func(n live.Listed) bool { return !n.FromFile })
 	switch {
 	case len(all) == 0:
-		return nil, web.Errorf(http.StatusNotFound, "not-found", "the instance %s has no definition yet", usualInstance)
+		return "", web.Errorf(http.StatusNotFound, "not-found", "the instance %s has no definition yet", usualInstance)
 	case len(all) == 1:
-		return all[0], nil
+		return all[0].Name, nil
 	case len(given) == 1:
-		return given[0], nil
+		return given[0].Name, nil
 	}
-	return nil, web.Errorf(http.StatusNotFound, "not-found",
+	return "", web.Errorf(http.StatusNotFound, "not-found",
 		"the server has several networks and none is called %s; put a network's name in its place", usualInstance)
 }
 

@@ -92,6 +92,9 @@ func (d *Desk) Write(ctx context.Context, do func(*DeskWriter) error) error {
 	number := d.network.number
 	return d.network.store.write(ctx, func(tx *transaction) error {
 		_, stored, err := scanDesk(tx.QueryRowContext(ctx, `UPDATE desks SET entry = entry WHERE network = $1 RETURNING `+deskColumns, number))
+		if err == nil {
+			err = d.network.tenure.check(ctx, tx)
+		}
 		if err != nil {
 			return err
 		}

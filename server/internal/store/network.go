@@ -12,6 +12,8 @@ type Network struct {
 	store *Store
 	// number stands for the network in all tables, and is never given to another.
 	number int64
+	// tenure is set for the home of a network in a cluster.
+	tenure *tenure
 }
 
 // Network returns one network's part of the store, which it makes if need be.
@@ -78,6 +80,9 @@ func (n *Network) write(ctx context.Context, do func(*transaction, counters) err
 	return n.store.write(ctx, func(tx *transaction) error {
 		stored, err := scanCounters(tx.QueryRowContext(ctx,
 			`UPDATE networks SET entry = entry WHERE network = $1 RETURNING `+counterColumns, n.number))
+		if err == nil {
+			err = n.tenure.check(ctx, tx)
+		}
 		if err != nil {
 			return err
 		}

@@ -65,6 +65,9 @@ func (s *Store) Claim(ctx context.Context, folderID string) error {
 			return readOwner(tx)
 		})
 	}
+	if name, _, found := clusterOf(owner.String); err == nil && found && owner.String != folderID {
+		return fmt.Errorf("the store belongs to the cluster %s; give --cluster %[1]s, or use an empty database", name)
+	}
 	if err == nil && owner.String != folderID {
 		return fmt.Errorf("the store belongs to the data folder with the id %s, but this one has the id %s; "+
 			"use that folder, or an empty database", owner.String, folderID)

@@ -65,6 +65,7 @@ var knownErrors = []struct {
 	{live.ErrRestarted, http.StatusConflict, "conflict"},
 	{live.ErrStopped, http.StatusConflict, "stopped"},
 	{live.ErrFailed, http.StatusServiceUnavailable, "failed"},
+	{live.ErrMoving, http.StatusServiceUnavailable, "moving"},
 	{live.ErrClosing, http.StatusServiceUnavailable, "closing"},
 	{live.ErrBusy, http.StatusServiceUnavailable, "behind"},
 	{live.ErrReplaying, http.StatusServiceUnavailable, "behind"},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -170,6 +171,12 @@ func firstCause(err error) error {
 		}
 	}
 	return fmt.Errorf("topic %s: %w", first.Msg.Topic, first.Err)
+}
+
+// Describe puts an error on one line, and in plainer words than sarama's for the commonest.
+func Describe(err error) string {
+	text := strings.Join(strings.Fields(fmt.Sprint(err)), " ")
+	return strings.Replace(text, sarama.ErrOutOfBrokers.Error(), "no broker could be used", 1)
 }
 
 // IsTooLarge reports whether a broker refused a batch of records for its size.
