@@ -39,7 +39,7 @@ func TestDurationsAndSizes(t *testing.T) {
 
 func TestTheManualListsEveryFlagOfServe(t *testing.T) {
 	manual := readFile(t, "../../docs/server.md") + readFile(t, "../../docs/tables.md") + readFile(t, "../../docs/kafka.md")
-	manual += readFile(t, "../../docs/accelerators.md")
+	manual += readFile(t, "../../docs/accelerators.md") + readFile(t, "../../docs/cluster.md")
 	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
 		if !regexp.MustCompile("`--" + flag.Name + "[ `]").MatchString(manual) {
 			t.Errorf("docs/server.md lacks --%s", flag.Name)

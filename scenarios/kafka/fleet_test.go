@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -33,6 +34,11 @@ func (f *fleet) add(count int) {
 	for _, s := range f.servers {
 		if !s.Reaches(s.Ready) {
 			f.Fatal("a server did not start")
+		}
+		for _, flag := range f.flags {
+			if token, given := strings.CutPrefix(flag, "--token="); given {
+				s.Token = token
+			}
 		}
 	}
 }

@@ -112,7 +112,5 @@ func TestRulesThatCannotReadATopicLeaveItsRecords(t *testing.T) {
 
 func (r *rig) save(s server, name, query string, replace ...string) {
 	r.Helper()
-	text, err := os.ReadFile(strings.TrimPrefix(r.rules(name, replace...), "--rules="))
-	r.must(err)
-	s.call("PUT", process.Path(name)+query, string(text))
+	s.call("PUT", process.Path(name)+query, r.source(name, replace...))
 }
