@@ -12,7 +12,7 @@ func TestTheSettingsOfAClusterAreCheckedBeforeAnythingIsReached(t *testing.T) {
 		cluster ClusterConfig
 		want    string
 	}{
-		{ClusterConfig{Advertise: "one:8080"}, "need its name"},
+		{ClusterConfig{}, "--kafka needs a topic"},
 		{ClusterConfig{Name: "a.b"}, "letters, digits"},
 		{ClusterConfig{Name: "a", Partitions: 257}, "from 1 to 256"},
 		{ClusterConfig{Name: "a", Timeout: time.Millisecond}, "from 1s to 5m"},
@@ -28,8 +28,10 @@ func TestTheSettingsOfAClusterAreCheckedBeforeAnythingIsReached(t *testing.T) {
 		}
 	}
 	config := ordersConfig(t)
-	config.Cluster.Name = "a"
-	if err := Run(t.Context(), config); !errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), "needs --kafka and --postgres") {
-		t.Error(err)
+	for want, cluster := range map[string]ClusterConfig{"needs --kafka and --postgres": {Name: "a"}, "need its name": {Advertise: "one:8080"}} {
+		config.Cluster = cluster
+		if err := Run(t.Context(), config); !errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

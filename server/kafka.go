@@ -37,6 +37,9 @@ func (s *service) newKafka() (*kafka.Connector, error) {
 		}
 		return nil, nil
 	}
+	if len(k.In)+len(k.Out) == 0 && s.Cluster.Name == "" {
+		return nil, errors.New("--kafka needs a topic in --kafka-in or --kafka-out, or --cluster")
+	}
 	security := client.Security{TLS: k.TLS, CA: k.TLSCA, Cert: k.TLSCert, Key: k.TLSKey, SASL: k.SASL, User: k.User, Password: k.Password}
 	return kafka.New(kafka.Config{
 		Settings: client.Settings{Brokers: k.Brokers, Security: security},

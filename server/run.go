@@ -121,6 +121,10 @@ func (s *service) liveConfig() live.Config {
 
 func (s *service) openNetworks(ctx context.Context) (*live.Registry, error) {
 	if s.topics != nil {
+		// A server that is refused the store must not have taken the topics.
+		if err := s.store.Claim(ctx, s.folder.ID); err != nil {
+			return nil, err
+		}
 		if err := s.topics.Claim(ctx, s.folder.ID, s.Data); err != nil {
 			return nil, err
 		}

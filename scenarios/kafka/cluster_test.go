@@ -71,7 +71,7 @@ func TestAnyServerOfAClusterAnswers(t *testing.T) {
 	r.must(errors.Join(err, r.lacks(string(message), []string{`"Name":"Three"`, `"id":"a"`})))
 	other.answers("POST /count/rest/events", `{"Name":"D","id":"d","OccurrenceTime":7}`, "ok")
 	other.answers("POST "+count+"/explain/alert", `{"cursor":1}`, `"Name":"D"`, `"id":"a"`)
-	other.answers("POST "+count+"/explain/windows", `{"agent":"Third","key":{"id":"b"}}`, "ok", `"b"`)
+	other.answers("POST "+count+"/explain/windows", `{"key":"b"}`, "ok", "Third")
 	pairs := r.source("count", `"times": 3`, `"times": 2`)
 	other.answers("POST "+count+"/backtest", pairs, "ok", `"Three"`)
 	other.answers("PUT "+count, pairs, `"version":2`, `"fate":"reset"`, `"caughtUp"`)

@@ -300,7 +300,12 @@ func (s server) logs(texts ...string) {
 
 func (s server) ends(status int, texts ...string) {
 	s.r.Helper()
-	s.logs(texts...)
+	select {
+	case <-s.Ended:
+	case <-time.After(2 * time.Minute):
+		s.r.Fatal("the server still runs")
+	}
+	s.r.must(s.r.lacks(s.Log(), texts))
 	s.r.same(status, s.Wait())
 }
 

@@ -82,8 +82,6 @@ func Parse(in, out []string, deadLetters string) (*Mapping, error) {
 	}
 	slices.SortStableFunc(m.In, func(a, b In) int { return strings.Compare(a.Name, b.Name) })
 	switch {
-	case len(in)+len(out) == 0:
-		return nil, errors.New("--kafka needs a topic in --kafka-in or --kafka-out")
 	case len(out) > MaxOut:
 		return nil, fmt.Errorf("--kafka-out may be given %d times", MaxOut)
 	case deadLetters != "" && !IsName(deadLetters):

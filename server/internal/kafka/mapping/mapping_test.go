@@ -26,7 +26,6 @@ func TestOptions(t *testing.T) {
 
 func TestWrongMappings(t *testing.T) {
 	for _, c := range []struct{ in, out, dead, want string }{
-		{"", "", "", "needs a topic"},
 		{"a,b", "", "", "repeat the flag"},
 		{"a?typ=T", "", "", `there is no option "typ"; did you mean "type"?`},
 		{"a?type", "", "", "type needs a value"},
