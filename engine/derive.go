@@ -13,8 +13,8 @@ import (
 // derivation is an entry of derivedEvents, with what is known of it beforehand.
 type derivation struct {
 	model.Derivation
-	// width is how many slots its events need.
-	width int
+	// position is among the rule's entries, and width is how many slots its events need.
+	position, width int
 	// fedBack is set if a rule of the same unit reads them, and loops if that leads back to this rule.
 	fedBack, loops bool
 }
@@ -27,8 +27,8 @@ type contextVariable struct {
 }
 
 func (r *rule) prepareDerivations() {
-	for _, d := range r.Derivations {
-		prepared := derivation{Derivation: d, width: d.Type.IDSlot + 1}
+	for position, d := range r.Derivations {
+		prepared := derivation{Derivation: d, position: position, width: d.Type.IDSlot + 1}
 		for _, a := range d.Assignments {
 			prepared.width = max(prepared.width, a.Slot+1)
 		}
@@ -177,6 +177,9 @@ func (r *rule) publish(e *event.Event, d *derivation, p *window.Partition, origi
 		time: cause.time, input: cause.input, timer: cause.timer,
 		parent: cause, depth: cause.depth + 1, rule: int32(r.Index), ordinal: r.ordinal,
 		origin: origin,
+	}
+	if r.identifier != nil {
+		s.id = r.identifiedID(d, p)
 	}
 	if d.loops {
 		if origin == nil {

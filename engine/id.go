@@ -51,6 +51,12 @@ func derivedID(rule, cause id, ordinal uint32, p *window.Partition) id {
 	return xxh3.Hash128(append(append(text, p.Key.Text...), p.Inner.Text...))
 }
 
+// identifiedID is for a rule whose agent is an Identifier.
+func (r *rule) identifiedID(d *derivation, p *window.Partition) id {
+	r.identity = r.identifier.Identify(appendWords(r.identity[:0], r.name.Hi, r.name.Lo))
+	return derivedID(xxh3.Hash128(r.identity), r.lane.causeID(), uint32(d.position), p)
+}
+
 // appendID writes an id as a UUID of version 8, the one for schemes of one's own (RFC 9562).
 func appendID(dst []byte, of id) []byte {
 	b := of.Bytes()

@@ -18,9 +18,10 @@ type rule struct {
 	group   *group
 	tracker window.Tracker
 	agent   agent.Agent
-	// sleeper and classifier are the agent, if it is one.
+	// sleeper, classifier and identifier are the agent, if it is one.
 	sleeper    agent.Sleeper
 	classifier agent.Classifier
+	identifier agent.Identifier
 	env        expression.Env
 	hushed     suppressor
 	// These spare the usual event a look at the plan. always is the set of all operands if they have one type and no filter, and else empty.
@@ -54,6 +55,8 @@ type rule struct {
 	derivations []derivation
 	// nowhere is the partition of a rule without windows.
 	nowhere window.Partition
+	// identity is scratch.
+	identity []byte
 }
 
 func newRule(l *lane, planned *plan.Rule) *rule {
@@ -77,6 +80,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.agent = r.Logic.New(host, r.Reads())
 	r.sleeper, _ = r.agent.(agent.Sleeper)
 	r.classifier, _ = r.agent.(agent.Classifier)
+	r.identifier, _ = r.agent.(agent.Identifier)
 	// An observer may ask later what was suppressed at an earlier time.
 	if r.Suppress > 0 && !r.observed() {
 		l.hushes.rules = append(l.hushes.rules, r)

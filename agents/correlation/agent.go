@@ -9,6 +9,7 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/mem"
 	"github.com/portent-cep/portent/internal/pairwise"
+	"github.com/portent-cep/portent/internal/wire"
 )
 
 type ref = mem.Ref
@@ -134,6 +135,13 @@ func (c *correlator) Bind(match int) {
 func (c *correlator) bind(p pairwise.Pair) {
 	v := c.host.Env.Variables
 	v[pairA], v[pairB], v[pairValue] = event.StringValue(c.members[p.A].name), event.StringValue(c.members[p.B].name), event.DoubleValue(p.Value)
+}
+
+func (c *correlator) Identify(dst []byte) []byte {
+	w := wire.Writer{Bytes: dst}
+	w.Text(c.host.Env.Variables[pairA].Str())
+	w.Text(c.host.Env.Variables[pairB].Str())
+	return w.Bytes
 }
 
 // Consume moves on to the next window.

@@ -107,9 +107,9 @@ type trial struct {
 var (
 	symbols    = []string{"Z10", "Z9", "down", "é", "A", "B", "AB"}
 	assertions = map[string]func(pairwisetest.Row) bool{
-		"":                                          func(pairwisetest.Row) bool { return true },
-		"Abs(pair.value) >= 0.31":                   func(r pairwisetest.Row) bool { return math.Abs(r.Value) >= 0.31 },
-		"pair.value < -0.11":                        func(r pairwisetest.Row) bool { return r.Value < -0.11 },
+		"":                        func(pairwisetest.Row) bool { return true },
+		"Abs(pair.value) >= 0.31": func(r pairwisetest.Row) bool { return math.Abs(r.Value) >= 0.31 },
+		"pair.value < -0.11":      func(r pairwisetest.Row) bool { return r.Value < -0.11 },
 		"pair.value > 0.61 || pair.value < -0.21":   func(r pairwisetest.Row) bool { return r.Value > 0.61 || r.Value < -0.21 },
 		"Abs(pair.value) < 0.41 && pair.a != 'Z10'": func(r pairwisetest.Row) bool { return math.Abs(r.Value) < 0.41 && r.A != "Z10" },
 	}
@@ -216,6 +216,14 @@ func TestAJumpOfTheClockHoldsOneWindowAtATime(t *testing.T) {
 	o := run(t, rising(5), 10, load(t, `"parameters": {"measure": "hayashi-yoshida", "window": "100s", "slide": "1s"}`))
 	if len(o.rows) != 100*10 || o.largest != 10 {
 		t.Errorf("got %d rows, and up to %d at once", len(o.rows), o.largest)
+	}
+}
+
+func TestAPairsIDDoesNotDependOnTheOtherPairs(t *testing.T) {
+	const parameters = `"parameters": {"measure": "hayashi-yoshida", "window": "2s", "slide": "1s"}`
+	all, some := run(t, rising(3), 6, load(t, parameters)), run(t, rising(3), 6, load(t, parameters+`, "assertion": "pair.a == 'S1'"`))
+	if distinct := slices.Compact(slices.Sorted(slices.Values(all.ids))); len(distinct) != 6 || !slices.Equal(some.ids, []string{all.ids[2], all.ids[5]}) {
+		t.Errorf("got %v among %v", some.ids, all.ids)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/explain"
@@ -174,6 +175,7 @@ func shapeOfRule(r *model.Rule) ruleShape {
 // windowOf says in a few words what bounds a rule's windows, or nothing if they have no bound.
 func windowOf(r *model.Rule) string {
 	k := r.Keyed
+	beat, periodic := r.Logic.(agent.Periodic)
 	switch {
 	case k == nil && r.Context.Endless():
 		return ""
@@ -189,6 +191,8 @@ func windowOf(r *model.Rule) string {
 		return "session, gap " + document.FormatDuration(k.Gap)
 	case k.Shape == model.Calendric:
 		return "by the calendar"
+	case periodic:
+		return document.FormatDuration(r.Horizon()) + " every " + document.FormatDuration(beat.Period())
 	case r.Horizon() > 0 && r.Horizon() <= model.MaxDuration:
 		return "within " + document.FormatDuration(r.Horizon())
 	}
