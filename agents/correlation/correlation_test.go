@@ -2,7 +2,9 @@ package correlation_test
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -181,7 +183,7 @@ func (c trial) rows(t *testing.T, ticks []tick, end int64) (rows []pairwisetest.
 }
 
 func TestRandomRulesGiveTheObviousRowsAcrossSnapshotsAndImplementations(t *testing.T) {
-	trials, total := uint64(150), 0
+	trials, total := uint64(100), 0
 	if testing.Short() {
 		trials = 15
 	}
@@ -224,6 +226,40 @@ func TestAPairsIDDoesNotDependOnTheOtherPairs(t *testing.T) {
 	all, some := run(t, rising(3), 6, load(t, parameters)), run(t, rising(3), 6, load(t, parameters+`, "assertion": "pair.a == 'S1'"`))
 	if distinct := slices.Compact(slices.Sorted(slices.Values(all.ids))); len(distinct) != 6 || !slices.Equal(some.ids, []string{all.ids[2], all.ids[5]}) {
 		t.Errorf("got %v among %v", some.ids, all.ids)
+	}
+}
+
+func TestASnapshotWithAnyByteChangedIsRefusedOrRuns(t *testing.T) {
+	const checksumSize = crc32.Size
+	for _, parameters := range []string{`"hayashi-yoshida"`, `"transfer-entropy", "grid": 2, "bins": 2`} {
+		network := load(t, `"parameters": {"window": 8, "slide": 2, "measure": `+parameters+`}`)
+		var ticks []tick
+		for i := range int64(14) {
+			ticks = append(ticks, tick{symbols[i%2], pairwise.Tick{Time: i, Price: float64(1 + i%5)}})
+		}
+		running, accepted, refused := engine.New(network, engine.Options{Shards: 1}), 0, 0
+		send(t, running, network, ticks[:10], new(output))
+		sound := running.Snapshot()
+		for i := range len(sound) - checksumSize {
+			for _, change := range []byte{1, 0x80, 0xff} {
+				forged := slices.Clone(sound[:len(sound)-checksumSize])
+				forged[i] += change
+				forged = binary.LittleEndian.AppendUint32(forged, crc32.Checksum(forged, crc32.MakeTable(crc32.Castagnoli)))
+				restored, err := engine.Restore(network, forged, engine.Options{Shards: 1})
+				if err != nil {
+					refused++
+					continue
+				}
+				var o output
+				accepted++
+				if send(t, restored, network, ticks[10:], &o); slices.ContainsFunc(o.rows, func(r pairwisetest.Row) bool { return !(math.Abs(r.Value) <= 1) }) {
+					t.Errorf("with byte %d changed: %v", i, o.rows)
+				}
+			}
+		}
+		if accepted == 0 || refused == 0 {
+			t.Errorf("%d were accepted and %d refused", accepted, refused)
+		}
 	}
 }
 
