@@ -41,7 +41,7 @@ func TestRandomCrowdsAgreeWithTheInterpreter(t *testing.T) {
 			indexed++
 		}
 	})
-	if t.Logf("%d of %d had an index", indexed, checks); indexed < checks/3 {
+	if t.Logf("%d of %d had an index", indexed, checks); indexed < checks/3 && !fewChecks() {
 		t.Error("too few had an index")
 	}
 }

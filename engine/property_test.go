@@ -35,6 +35,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// fewChecks reports whether there are too few random cases to expect them to reach everything.
+func fewChecks() bool { return testing.Short() || underRaceDetector() }
+
 func underRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -74,7 +77,7 @@ func TestRandomNetworksMeetTheirLimitsAlikeHoweverTheyRun(t *testing.T) {
 			limited++
 		}
 	})
-	if t.Logf("%d of %d met a limit", limited, checks); limited < checks/5 {
+	if t.Logf("%d of %d met a limit", limited, checks); limited < checks/5 && !fewChecks() {
 		t.Error("too few met a limit")
 	}
 }

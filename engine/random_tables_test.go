@@ -32,7 +32,7 @@ func TestRandomTableChangesAgreeWithTheInterpreter(t *testing.T) {
 			mattered++
 		}
 	})
-	if t.Logf("the changes mattered in %d of %d", mattered, checks); mattered < checks/5 {
+	if t.Logf("the changes mattered in %d of %d", mattered, checks); mattered < checks/5 && !fewChecks() {
 		t.Error("they mattered in too few")
 	}
 }

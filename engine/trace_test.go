@@ -185,7 +185,7 @@ func TestTheEventsBehindARandomAlertAreItsOwn(t *testing.T) {
 			equal(t, "the narrow replay's tree", asJSON(t, tree, err), whole)
 		}
 	})
-	if t.Log(kinds); len(kinds) < 7 {
+	if t.Log(kinds); len(kinds) < 7 && !fewChecks() {
 		t.Error("not every kind of rule was explained")
 	}
 }

@@ -189,7 +189,7 @@ func TestRandomWarmEditsGiveWhatTheRulesWouldHaveHadTheyRunAllAlong(t *testing.T
 			mattered++
 		}
 	})
-	if t.Logf("the catch-up mattered in %d of %d", mattered, checks); mattered < checks/5 {
+	if t.Logf("the catch-up mattered in %d of %d", mattered, checks); mattered < checks/5 && !fewChecks() {
 		t.Error("it mattered in too few")
 	}
 }
