@@ -85,9 +85,14 @@ func epochDate(text string) (event.Value, error) {
 	return event.DateValue(ms), nil
 }
 
+// millis takes a date without an offset to be in UTC.
+func (c *civil) millis() int64 {
+	return daysSince1970(c.year, c.month, c.day)*msPerDay + int64(((c.hour*60+c.minute-c.offset)*60+c.second)*1000+c.milli)
+}
+
 // instant places a valid date in time.
 func (d *Decoder) instant(a *event.Attribute, text string, c civil) (event.Value, error) {
-	ms := daysSince1970(c.year, c.month, c.day)*msPerDay + int64(((c.hour*60+c.minute-c.offset)*60+c.second)*1000+c.milli)
+	ms := c.millis()
 	if zone := d.settings.Zone; !c.zoned && zone != time.UTC {
 		var doubt string
 		if ms, doubt = inZone(ms, zone); doubt != "" && !d.warned(doubt) {
@@ -126,6 +131,9 @@ func inZone(ms int64, zone *time.Location) (instant int64, doubt string) {
 // parseISO reads RFC 3339 and its everyday relatives: a space for the T, slashes, no
 // offset, no seconds, no time. It drops what is finer than a millisecond.
 func parseISO(text string) (t civil, ok bool) {
+	if t, n := usualISO(text); n > 0 && n == len(text) {
+		return t, true
+	}
 	c := cursor{rest: text}
 	t.year = c.number(4, 4)
 	mark := c.oneOf("-/")
@@ -139,6 +147,27 @@ func parseISO(text string) (t civil, ok bool) {
 		c.timeOfDay(&t)
 	}
 	return t, !c.failed && c.rest == ""
+}
+
+// usualISO reads a start such as 2026-03-01T12:00:00Z, with or without milliseconds, and returns its length or 0.
+func usualISO(s string) (t civil, length int) {
+	if len(s) < 20 || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[13] != ':' || s[16] != ':' {
+		return t, 0
+	}
+	var highest byte
+	two := func(i int) int {
+		tens, units := s[i]-'0', s[i+1]-'0'
+		highest = max(highest, tens, units)
+		return 10*int(tens) + int(units)
+	}
+	t = civil{year: 100*two(0) + two(2), month: two(5), day: two(8), hour: two(11), minute: two(14), second: two(17), zoned: true}
+	if length = 20; s[19] == '.' && len(s) >= 24 {
+		t.milli, length = 10*two(20)+two(21)%10, 24
+	}
+	if highest > 9 || s[length-1] != 'Z' {
+		return t, 0
+	}
+	return t, length
 }
 
 func (c *cursor) timeOfDay(t *civil) {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -35,7 +36,7 @@ func NewDatums(t *event.Type) (*Datums, error) {
 			return nil, fmt.Errorf("a FireHose datum has %d fields, but %s has attributes for %d", datumFields, t.Name, i)
 		}
 		f.table.Columns, f.kinds[i] = append(f.table.Columns, a.Name), a.Kind
-		f.plain = f.plain && a.Dimension == 0 && (a.Kind == event.String || a.Kind == event.Int || a.Kind == event.Bool)
+		f.plain = f.plain && a.Dimension == 0 && (i == 0 && a.Kind == event.String || i > 0 && (a.Kind == event.Int || a.Kind == event.Bool))
 	}
 	for _, a := range t.Attributes {
 		f.plain = f.plain && !(a.BuiltIn && a.Required)
@@ -66,70 +67,58 @@ func (d *Decoder) Datum(f *Datums, line []byte) (event.Event, error) {
 	return d.CSV(&f.table, line)
 }
 
-// datumReach is more than a usual line and the bytes that are looked at beyond it.
-const datumReach = 64
-
-// Datums appends what Datum would give for each line at the start of text, as far as
-// the lines have the usual form, and returns the rest.
-func (d *Decoder) Datums(f *Datums, text []byte, events []event.Event) (_ []event.Event, rest []byte) {
-	s, i := borrow(text), 0
-	for f.plain && i+datumReach <= len(s) {
-		values := (*[datumWidth]event.Value)(d.reserve(datumWidth))
-		next := f.fill(values, s, i)
-		if next == failed {
+// Datums appends what Datum would give for each line of a block from an offset on, as
+// far as the lines have the usual form, and returns the offset of the rest.
+func (d *Decoder) Datums(f *Datums, block []byte, from int, events []event.Event) (_ []event.Event, rest int) {
+	// Nothing that is read goes past a line's end, so with these there is no need to check bounds.
+	if !f.plain || !bytes.HasSuffix(block, []byte("\n")) || cap(block)-len(block) < Slack {
+		return events, from
+	}
+	s := borrow(block)
+	for from < len(s) {
+		// A key of up to 24 digits is kept as text, and the other two fields have up to 8.
+		first := from + leadingDigits(word(s, from))
+		if first == from+8 {
+			if first += leadingDigits(word(s, from+8)); first == from+16 {
+				first += leadingDigits(word(s, from+16))
+			}
+		}
+		const twoBits, twoBitsMask = '\n'<<32 | '0'<<24 | ','<<16 | '0'<<8 | ',', 0xff_fe_ff_fe_ff
+		tail := word(s, first)
+		a, b, end := tail>>8&1, tail>>24&1, first+4
+		if tail&twoBitsMask != twoBits {
+			a, b, end = f.numbers(s, first)
+		}
+		if first == from || end == failed {
 			break
 		}
+		values := (*[datumWidth]event.Value)(d.reserve(datumWidth))
 		d.values = d.values[:len(d.values)+datumWidth]
-		events, i = append(events, event.Make(f.typ, values[:])), next
+		values[event.OccurrenceSlot], values[event.DetectionSlot] = event.Value{}, event.Value{}
+		values[firstOwn] = event.StringValue(s[from:first])
+		values[firstOwn+1], values[firstOwn+2] = event.ScalarValue(f.kinds[1], a), event.ScalarValue(f.kinds[2], b)
+		events, from = append(events, event.Make(f.typ, values[:])), end+1
 	}
-	return events, text[i:]
+	return events, from
 }
 
-// fill reads a line whose first field has up to 24 digits, and the others up to 8.
-func (f *Datums) fill(values *[datumWidth]event.Value, s string, i int) (next int) {
-	first := i + leadingDigits(word(s, i))
-	if first == i+8 {
-		if first += leadingDigits(word(s, i+8)); first == i+16 {
-			first += leadingDigits(word(s, i+16))
-		}
+// numbers reads the fields after the comma at first, up to the line's end.
+func (f *Datums) numbers(s string, first int) (a, b uint64, end int) {
+	n := leadingDigits(word(s, first+1))
+	second := first + 1 + n
+	m := leadingDigits(word(s, second+1))
+	end = second + 1 + m
+	if n == 0 || m == 0 || at(s, first) != ',' || at(s, second) != ',' || at(s, end) != '\n' {
+		return 0, 0, failed
 	}
-	a, second := shortNumber(s, first+1)
-	b, third := shortNumber(s, second+1)
-	if s[first] != ',' || s[second] != ',' || s[third] != '\n' || first == i || second == first+1 || third == second+1 {
-		return failed
+	a, b = fewDigits(s, first+1, n), fewDigits(s, second+1, m)
+	if f.kinds[1] == event.Bool && (n > 1 || a > 1) || f.kinds[2] == event.Bool && (m > 1 || b > 1) {
+		return 0, 0, failed
 	}
-	values[event.OccurrenceSlot], values[event.DetectionSlot] = event.Value{}, event.Value{}
-	var key uint64
-	if f.kinds[0] != event.String {
-		if key, _ = addDigits(0, s, i); first-i > 18 {
-			return failed
-		}
-	}
-	if !setField(&values[firstOwn], f.kinds[0], key, s[i:first]) ||
-		!setField(&values[firstOwn+1], f.kinds[1], a, s[first+1:second]) ||
-		!setField(&values[firstOwn+2], f.kinds[2], b, s[second+1:third]) {
-		return failed
-	}
-	return third + 1
-}
-
-func setField(to *event.Value, kind event.Kind, n uint64, digits string) bool {
-	if kind == event.String {
-		*to = event.StringValue(digits)
-		return true
-	}
-	*to = event.ScalarValue(kind, n)
-	return kind == event.Int || n <= 1 && len(digits) == 1
+	return a, b, end
 }
 
 func leadingDigits(w uint64) int {
 	w ^= '0' * eachByte
 	return bits.TrailingZeros64((w|(w+0x76*eachByte))&highBits) >> 3
-}
-
-// shortNumber reads up to eight digits without a branch.
-func shortNumber(s string, i int) (n uint64, end int) {
-	w := word(s, i)
-	length := leadingDigits(w)
-	return eightDigits((w ^ '0'*eachByte) << ((64 - 8*uint(length)) & 63)), i + length
 }

@@ -15,8 +15,9 @@ func (d *Decoder) JSON(record []byte) (event.Event, error) {
 		return event.Event{}, ErrTooLong
 	}
 	d.scan.data, d.scan.members = borrow(record), d.scan.members[:0]
+	byStrides := canStride && cap(record)-len(record) >= Slack
 	for i, s := range d.shapes {
-		if values := d.follow(s); values != nil {
+		if values := d.follow(s, byStrides); values != nil {
 			if i > 0 {
 				d.shapes[i-1], d.shapes[i] = s, d.shapes[i-1]
 			}

@@ -8,9 +8,11 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/portent-cep/portent/internal/event"
@@ -29,26 +31,34 @@ func FuzzJSON(f *testing.F) {
 // Small edits keep most of a record's shape, which is where a wrong guess could slip through.
 func TestEditedRecordsAgreeWithEncodingJSON(t *testing.T) {
 	random, lines, types := rand.New(rand.NewPCG(1, 2)), pairs(jsonCases), testCatalog()
-	edits := []string{"", "0", "7", "-", ".", "e", "E+1", `"`, `\`, " ", ",", ":", "/", "}", "[", "null", "\x1f", "\xff", "é", "12345678", `\ud83d`}
+	edits := []string{"", "0", "7", "-", ".", "e", "E+1", `"`, `\`, " ", ",", ":", "/", "}", "[", "null", "\x1f", "\xff", "é", "12345678", "true", strings.Repeat("x", 32), `\ud83d`}
 	for range 12_000 {
 		before := lines[random.IntN(len(lines)/2)*2]
 		at := random.IntN(len(before))
-		checkJSON(t, types, before, before[:at]+edits[random.IntN(len(edits))]+before[min(len(before), at+random.IntN(5)):])
+		if random.IntN(8) == 0 {
+			checkJSON(t, types, before, before[:at])
+		} else {
+			checkJSON(t, types, before, before[:at]+edits[random.IntN(len(edits))]+before[min(len(before), at+random.IntN(5)):])
+		}
 	}
 }
 
 func checkJSON(t *testing.T, types *event.Catalog, before, record string) {
-	fresh, used := NewDecoder(Settings{Types: types}), NewDecoder(Settings{Types: types})
-	_, _ = used.JSON([]byte(before))
-	used.MoveCounts(NewTally())
+	fresh, freshTally := NewDecoder(Settings{Types: types}), NewTally()
 	e, err := fresh.JSON([]byte(record))
-	if got, want := outcome(used.JSON([]byte(record))), outcome(e, err); got != want {
-		t.Fatalf("%q gives %s, but after %q gives %s", record, want, before, got)
-	}
-	freshTally, usedTally := NewTally(), NewTally()
 	fresh.MoveCounts(freshTally)
-	if used.MoveCounts(usedTally); !reflect.DeepEqual(freshTally, usedTally) {
-		t.Fatalf("%q counts %v, but after %q counts %v", record, freshTally, before, usedTally)
+	// With slack a record is read by strides. What lies there would complete one that was cut short.
+	slack := before[min(len(before), len(record)):] + strings.Repeat(`7"}`, Slack)
+	for _, text := range [][]byte{slices.Clip([]byte(record)), []byte(record + slack)[:len(record)]} {
+		used, usedTally := NewDecoder(Settings{Types: types}), NewTally()
+		_, _ = used.JSON([]byte(before))
+		used.MoveCounts(NewTally())
+		if got, want := outcome(used.JSON(text)), outcome(e, err); got != want {
+			t.Fatalf("%q gives %s, but after %q gives %s", record, want, before, got)
+		}
+		if used.MoveCounts(usedTally); !reflect.DeepEqual(freshTally, usedTally) {
+			t.Fatalf("%q counts %v, but after %q counts %v", record, freshTally, before, usedTally)
+		}
 	}
 
 	_, badSyntax := errors.AsType[*SyntaxError](err)
@@ -131,17 +141,34 @@ func TestNumbersAgreeWithStrconv(t *testing.T) {
 		if random.IntN(4) == 0 {
 			text += "e" + "-"[:random.IntN(2)] + digits(2)
 		}
-		if !json.Valid([]byte(text)) {
-			continue
-		}
 		exact, _ := new(big.Rat).SetString(text)
-		for name, fits := range map[string]bool{"x": true, "i": exact.IsInt() && exact.Num().IsInt64()} {
+		valid, whole := json.Valid([]byte(text)), exact.IsInt() && exact.Num().IsInt64()
+		isDate := whole && event.MinDate <= exact.Num().Int64() && exact.Num().Int64() <= event.MaxDate
+		for name, fits := range map[string]bool{"x": valid, "i": valid && whole, "d": valid && isDate} {
 			d.Reset()
-			e, err := d.JSON([]byte(`{"Name":"A","` + name + `":` + text + `,"s":"padding"}`))
+			e, err := d.JSON(slices.Grow([]byte(`{"Name":"A","`+name+`":`+text+`,"s":"padding"}`), random.IntN(2)*Slack))
 			slot, _ := d.settings.Types.Lookup("A").Slot(name)
 			if fits != (err == nil) || fits && !sameNumber(e.Get(slot), text) {
 				t.Fatalf("%s as %s gives %s", text, name, outcome(e, err))
 			}
+		}
+	}
+}
+
+func TestUsualDatesReadAsOthersDo(t *testing.T) {
+	random, types := rand.New(rand.NewPCG(5, 6)), testCatalog()
+	for range 3000 {
+		layout := []string{time.RFC3339, event.DateLayout}[random.IntN(2)]
+		text := []byte(time.UnixMilli(event.MinDate + random.Int64N(event.MaxDate-event.MinDate)).UTC().Format(layout))
+		if random.IntN(2) == 0 {
+			text[random.IntN(len(text)-1)] = "0369/:Z"[random.IntN(7)]
+		}
+		record := func(date string) string { return `{"Name":"A","d":"` + date + `","b":true}` }
+		checkJSON(t, types, record("2026-03-01T12:00:00Z"), record(string(text)))
+		// A small z is read the long way.
+		usual, ok := parseISO(string(text))
+		if other, otherOK := parseISO(string(text[:len(text)-1]) + "z"); ok != otherOK || ok && usual != other {
+			t.Fatalf("%s gives %v, not %v", text, usual, other)
 		}
 	}
 }

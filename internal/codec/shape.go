@@ -23,6 +23,8 @@ type shape struct {
 	steps []step
 	// tail follows the last value.
 	tail string
+	// strides are the steps and the tail again, for takeStrides.
+	strides []stride
 	// width is how many slots an event needs.
 	width    int
 	counters []*int64
@@ -53,7 +55,7 @@ func (d *Decoder) learn() {
 		d.shapes = append(d.shapes, &shape{})
 	}
 	s, w, data := d.shapes[len(d.shapes)-1], &d.walk, d.scan.data
-	s.typ, s.width, s.steps = w.Type, event.DetectionSlot+1, s.steps[:0]
+	s.typ, s.width, s.steps, s.strides = w.Type, event.DetectionSlot+1, s.steps[:0], s.strides[:0]
 	s.counters = append(s.counters[:0], d.counters...)
 	s.text = slices.Grow(s.text[:0], len(data))
 	keep := func(text string) string {
@@ -67,9 +69,11 @@ func (d *Decoder) learn() {
 		if h.slot != noSlot {
 			next.shortcut = d.shortcut(&w.Attributes[h.slot])
 		}
+		s.addStrides(next.lead, data[h.start:h.end], &next)
 		s.steps, s.width, from = append(s.steps, next), max(s.width, h.slot+1), h.end
 	}
 	s.tail = keep(data[from:])
+	s.addStrides(s.tail, "", nil)
 }
 
 func (d *Decoder) shortcut(a *event.Attribute) event.Kind {
@@ -80,14 +84,14 @@ func (d *Decoder) shortcut(a *event.Attribute) event.Kind {
 }
 
 // follow returns nil if the record has another shape, or any fault: parse words those.
-func (d *Decoder) follow(s *shape) []event.Value {
+func (d *Decoder) follow(s *shape, byStrides bool) []event.Value {
 	// A record of another type usually differs before its first value.
-	if len(s.steps) > 0 && !strings.HasPrefix(d.scan.data, s.steps[0].lead) {
+	if s != d.shapes[0] && len(s.steps) > 0 && !strings.HasPrefix(d.scan.data, s.steps[0].lead) {
 		return nil
 	}
 	mark, warnings := d.values, len(d.Warnings)
 	values := d.take(s.width)
-	if !d.fill(s, values) {
+	if byStrides && !d.fillByStrides(s, values) || !byStrides && !d.fill(s, values) {
 		if cap(d.values) != cap(mark) {
 			mark = d.values[:0]
 		}
@@ -139,6 +143,12 @@ func (d *Decoder) fillOne(s *shape, st *step, start int, values []event.Value) i
 			return end + 1
 		}
 	case event.Int, event.Date:
+		if data[start] == '"' && st.shortcut == event.Date && d.settings.Pattern == nil {
+			if c, n := usualISO(data[start+1:]); n > 0 && strings.HasPrefix(data[start+1+n:], `"`) && c.valid() {
+				values[st.slot] = event.DateValue(c.millis())
+				return start + n + 2
+			}
+		}
 		n, end := addDigits(0, data, start)
 		if uint(end-start-1) < 18 && end < len(data) && data[end] == st.after && data[start] != '0' && (st.shortcut == event.Int || n <= event.MaxDate) {
 			values[st.slot] = event.ScalarValue(st.shortcut, n)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,6 +55,7 @@ func workloads() []workload {
 			country := 1 + random.IntN(200)
 			w.records = append(w.records, fmt.Appendf(nil, format, 1772280000000+3*i, random.Uint64(), random.IntN(2), 40*random.ExpFloat64(),
 				random.Uint64(), 1772323200000+random.Int64N(1e11), country, country, random.IntN(5e6)))
+			w.records[i] = slices.Grow(w.records[i], Slack)
 		}
 		return w
 	}

@@ -18,6 +18,9 @@ func word(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
+// at returns s[i], which the caller has found to be there.
+func at(s string, i int) byte { return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i)) }
+
 const prefixSize = 24
 
 // prefix is a text of up to prefixSize bytes that can be compared without a call.
@@ -69,6 +72,11 @@ func addDigits(n uint64, s string, i int) (sum uint64, end int) {
 		n = n*10 + uint64(s[i]-'0')
 	}
 	return n, i
+}
+
+// fewDigits reads the 1 to 8 digits at s[i:], where there are eight bytes.
+func fewDigits(s string, i, length int) uint64 {
+	return eightDigits(word(s, i) & (0x0f * eachByte) << (-8 * length & 63))
 }
 
 // eightDigits joins digits, one a byte, into pairs, then fours, then one number.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 )
 
 // Node is a value in a checked document. Its accessors never fail: a member that
@@ -190,7 +191,7 @@ func (n *Node) Conceal() {
 	}
 }
 
-var plainKey = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,63}$`)
+var plainKey = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
 // within names the declaration that the value is part of, as in `rule "Alarm"`.
 func (n *Node) within() string {
@@ -209,7 +210,7 @@ func (n *Node) path() string {
 		return "$"
 	case n.parent.shape == array:
 		return n.parent.path() + "[" + strconv.Itoa(n.index) + "]"
-	case plainKey.MatchString(n.key):
+	case utf8.RuneCountInString(n.key) <= 64 && plainKey.MatchString(n.key):
 		return n.parent.path() + "." + n.key
 	}
 	return n.parent.path() + "[" + Quote(n.key) + "]"

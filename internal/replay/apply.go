@@ -50,19 +50,11 @@ func (a *applier) take(s span) error {
 	if len(s.events) == 0 {
 		return nil
 	}
-	a.batch = a.batch[:0]
-	for i := range s.events {
-		a.batch = append(a.batch, (*epn.Event)(&s.events[i]))
-	}
-	late, err := a.engine.Apply(a.batch, a.emit)
-	a.consumers.flush()
-	for i := range s.events {
-		t, _ := s.events[i].Time()
-		if len(late) > 0 && late[0] == i {
-			a.reportLate(s.place(i), a.latest-t)
-			late = late[1:]
-		}
-		a.latest = max(a.latest, t)
+	late, err := a.engine.Apply(a.pointers(s.events), a.emit)
+	if a.consumers.flush(); s.times.All && len(late) == 0 {
+		a.latest = max(a.latest, s.times.Greatest)
+	} else {
+		a.followTimes(s, late)
 	}
 	if err != nil {
 		return err
@@ -72,6 +64,28 @@ func (a *applier) take(s span) error {
 	return a.out.failure()
 }
 
+// pointers returns one to each event. A reader that reuses its batch needs no new ones.
+func (a *applier) pointers(events []event.Event) []*epn.Event {
+	if len(a.batch) > 0 && a.batch[0] != (*epn.Event)(&events[0]) {
+		a.batch = a.batch[:0]
+	}
+	for i := len(a.batch); i < len(events); i++ {
+		a.batch = append(a.batch, (*epn.Event)(&events[i]))
+	}
+	return a.batch[:len(events)]
+}
+
+func (a *applier) followTimes(s span, late []int) {
+	for i := range s.events {
+		t, _ := s.events[i].Time()
+		if len(late) > 0 && late[0] == i {
+			a.reportLate(s.place(i), a.latest-t)
+			late = late[1:]
+		}
+		a.latest = max(a.latest, t)
+	}
+}
+
 func (a *applier) reportLate(at place, behind int64) {
 	a.report.FurthestLate = max(a.report.FurthestLate, behind)
 	if a.rejectLate {
@@ -79,7 +93,10 @@ func (a *applier) reportLate(at place, behind int64) {
 		a.report.refuse(at, "late by %s, and this network rejects late events", formatDuration(behind))
 		return
 	}
-	a.report.warnFew(&a.report.Late, at, "late by %s, so it is handled out of order; use --sort, or set epn.time.lateness", formatDuration(behind))
+	// A file may be late throughout, and the wording would then cost more than the events.
+	if a.report.Late++; a.report.Late <= fewWarnings {
+		a.report.warn(at, "late by %s, so it is handled out of order; use --sort, or set epn.time.lateness", formatDuration(behind))
+	}
 }
 
 // end lets the time after the last event pass.

@@ -178,8 +178,7 @@ func (r *inputReader) pass(name string, batch *source.Batch) error {
 		r.report.warn(place{input: name}, "%s", r.explain(warning))
 	}
 	r.report.Read += int64(len(batch.Events) + len(batch.Refused))
-	r.report.untimed = batch.Untimed
-	rest := span{name, batch.Events, batch.Lines}
+	rest := span{name, batch.Events, batch.Lines, batch.Times}
 	for _, refusal := range batch.Refused {
 		n, _ := slices.BinarySearch(rest.lines, refusal.Line)
 		var before span

@@ -39,6 +39,9 @@ func newJumpGuard(next stage, report *report, lateness int64) *jumpGuard {
 }
 
 func (g *jumpGuard) take(rest span) error {
+	if len(rest.events) > 0 && g.followAll(rest) {
+		return g.next.take(rest)
+	}
 	for len(rest.events) > 0 {
 		var head span
 		var err error
@@ -47,7 +50,7 @@ func (g *jumpGuard) take(rest span) error {
 			err = g.next.take(head)
 		} else {
 			head, rest = rest.cut(1)
-			g.held = append(g.held, span{head.input, []event.Event{*head.events[0].Clone()}, slices.Clone(head.lines)})
+			g.held = append(g.held, span{head.input, []event.Event{*head.events[0].Clone()}, slices.Clone(head.lines), head.times})
 			err = g.settle(witnesses)
 		}
 		if err != nil {
@@ -62,6 +65,19 @@ func (g *jumpGuard) end() error {
 		return err
 	}
 	return g.next.end()
+}
+
+// followAll is follow for a span whose times show at a glance that none need wait.
+func (g *jumpGuard) followAll(s span) bool {
+	switch t := s.times; {
+	case len(g.held) > 0:
+	case t.Never:
+		return true
+	case t.All && g.passed > 0 && !g.jumps(t.Greatest):
+		g.latest, g.passed = max(g.latest, t.Greatest), g.passed+len(s.events)
+		return true
+	}
+	return false
 }
 
 // follow moves the stream's time over the leading events that need not wait, and counts them.

@@ -88,11 +88,13 @@ type span struct {
 	input  string
 	events []event.Event
 	lines  []int
+	times  source.Times
 }
 
 // cut splits s after n events.
 func (s span) cut(n int) (head, tail span) {
-	return span{s.input, s.events[:n], s.lines[:n]}, span{s.input, s.events[n:], s.lines[n:]}
+	parts := source.Times{Never: s.times.Never}
+	return span{s.input, s.events[:n], s.lines[:n], parts}, span{s.input, s.events[n:], s.lines[n:], parts}
 }
 
 func (s span) place(i int) place { return place{s.input, s.lines[i]} }

@@ -19,8 +19,6 @@ type report struct {
 	Summary
 	console *console
 	jumps   int64
-	// untimed is set while the input's format has no times, which is then not worth a warning.
-	untimed bool
 
 	// These serve progress alone. totalBytes is 0 if unknown.
 	applied    int64

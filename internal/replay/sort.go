@@ -182,7 +182,7 @@ func (s *sorter) handOn(events []event.Event, places []place) error {
 		if lines = append(lines, at.line); i+1 < len(places) && places[i+1].input == at.input {
 			continue
 		}
-		if err := s.next.take(span{at.input, events[i+1-len(lines) : i+1], lines}); err != nil {
+		if err := s.next.take(span{input: at.input, events: events[i+1-len(lines) : i+1], lines: lines}); err != nil {
 			return err
 		}
 		lines = lines[:0]

@@ -3,15 +3,19 @@ package source
 import (
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
+	"slices"
 
 	"github.com/portent-cep/portent/internal/codec"
 	"github.com/portent-cep/portent/internal/event"
 )
 
-// A batch is full at either bound. It is large enough to be worth splitting among shards.
-const (
-	batchRecords = 4096
-	batchBytes   = 2 << 20
+// A batch is full at either bound. It is small enough to stay in a core's cache, unless
+// it has to be larger to be worth splitting among many shards.
+var (
+	batchRecords = min(max(512*runtime.GOMAXPROCS(0), 1024), 4096)
+	batchBytes   = 512 * batchRecords
 )
 
 // Batch is the next stretch of the input.
@@ -23,8 +27,8 @@ type Batch struct {
 	Refused []Refusal
 	// Warnings are said once for a whole input, such as a title row that was skipped.
 	Warnings []string
-	// Untimed is set if the format has no place for a time.
-	Untimed bool
+	// Times is set only by a Reader.
+	Times Times
 
 	// text holds the records end to end.
 	text    []byte
@@ -46,6 +50,27 @@ type span struct {
 	isEvent, isBlock   bool
 	// whole is set for a record that counts as one line, however many it has.
 	whole bool
+}
+
+// Times is what is known of some events' times, so that a caller need not go through them. Its zero value knows nothing.
+type Times struct {
+	// Never is set if the format has no place for a time.
+	Never bool
+	// All is set if each event has a time. Only then are the others set.
+	All            bool
+	Greatest, Last int64
+}
+
+func timesOf(events []event.Event) Times {
+	t := Times{All: true, Greatest: math.MinInt64}
+	for i := range events {
+		ms, timed := events[i].Time()
+		if !timed {
+			return Times{}
+		}
+		t.Greatest, t.Last = max(t.Greatest, ms), ms
+	}
+	return t
 }
 
 // Refusal is a bad record.
@@ -77,6 +102,7 @@ func (b *Batch) decode(decode func(*codec.Decoder, []byte) (event.Event, error))
 }
 
 func (b *Batch) decodeEach(decode func(index int, text []byte) (event.Event, error)) {
+	b.text = slices.Grow(b.text, codec.Slack)
 	start := 0
 	for i := range b.records {
 		r := &b.records[i]

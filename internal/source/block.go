@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/portent-cep/portent/internal/codec"
 )
@@ -12,9 +13,17 @@ const blockSize = 16 << 10
 
 // nextBlock takes many whole lines as one record, so that the decoders share the work of cutting them apart.
 func (w *window) nextBlock() (record, bool) {
+	if r, ok := w.readyBlock(); ok {
+		return r, true
+	}
+	return w.nextLine()
+}
+
+// readyBlock takes only what has been read already.
+func (w *window) readyBlock() (record, bool) {
 	end := bytes.LastIndexByte(w.data[:min(len(w.data), blockSize)], '\n') + 1
 	if end == 0 || w.newline != '\n' {
-		return w.nextLine()
+		return record{}, false
 	}
 	r := record{text: w.data[:end], line: w.line}
 	r.lines = bytes.Count(r.text, []byte("\n"))
@@ -23,31 +32,30 @@ func (w *window) nextBlock() (record, bool) {
 }
 
 // decodeBlock decodes the lines that follow one another from a line's number on.
-func (b *Batch) decodeBlock(p *plan, text []byte, line int) {
-	for len(text) > 0 {
+func (b *Batch) decodeBlock(p *plan, block []byte, line int) {
+	for from := 0; from < len(block); line++ {
 		if p.run != nil {
-			b.Events, text = p.run(b.decoder, text, b.Events)
-			for ; len(b.Lines) < len(b.Events); line++ {
-				b.Lines = append(b.Lines, line)
+			b.Events, from = p.run(b.decoder, block, from, b.Events)
+			if line = b.numberLines(line); from == len(block) {
+				return
 			}
 		}
-		var one []byte
-		if one, text = cutLine(text); !isBlank(one) {
-			b.decodeLine(p, one, line)
+		text := block[from : from+bytes.IndexByte(block[from:], '\n')]
+		if from += len(text) + 1; !isBlank(text) {
+			b.decodeLine(p, bytes.TrimSuffix(text, []byte("\r")), line)
 		}
-		line++
 	}
 }
 
-func cutLine(text []byte) (line, rest []byte) {
-	end := bytes.IndexByte(text, '\n')
-	if end < 0 {
-		return text, nil
+// numberLines gives the events that have no line those from first on, and returns the next.
+func (b *Batch) numberLines(first int) (next int) {
+	known := len(b.Lines)
+	b.Lines = slices.Grow(b.Lines, len(b.Events)-known)[:len(b.Events)]
+	lines := b.Lines[known:]
+	for i := range lines {
+		lines[i] = first + i
 	}
-	if line, rest = text[:end], text[end+1:]; end > 0 && line[end-1] == '\r' {
-		line = line[:end-1]
-	}
-	return line, rest
+	return first + len(lines)
 }
 
 func (b *Batch) decodeLine(p *plan, text []byte, line int) {
@@ -67,6 +75,7 @@ func (b *Batch) decodeLine(p *plan, text []byte, line int) {
 
 // decodeBlocks is decode for a plan whose records may be blocks.
 func (b *Batch) decodeBlocks(p *plan) {
+	b.text = slices.Grow(b.text, codec.Slack)
 	start := 0
 	for i := range b.records {
 		switch r := &b.records[i]; {

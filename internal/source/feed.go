@@ -96,13 +96,37 @@ func (r *Reader) newBatch() *Batch {
 
 func (r *Reader) decodeBatches() {
 	for b := range r.work {
-		if b.Untimed = r.plan.untimed; r.plan.blocks {
-			b.decodeBlocks(r.plan)
-		} else {
-			b.decode(r.plan.decode)
-		}
+		r.decode(b)
 		b.decoded <- struct{}{}
 	}
+}
+
+func (r *Reader) decode(b *Batch) {
+	if r.plan.blocks {
+		b.decodeBlocks(r.plan)
+	} else {
+		b.decode(r.plan.decode)
+	}
+	if b.Times = (Times{Never: true}); !r.plan.untimed {
+		b.Times = timesOf(b.Events)
+	}
+}
+
+// readAlone is what the feeder and a decoder do, on the caller's goroutine. It reads only
+// while it has no record, so nothing waits for a slow source.
+func (r *Reader) readAlone() (*Batch, bool) {
+	first, ok := r.alone.nextBlock()
+	if !ok {
+		r.err = r.alone.err
+		return nil, false
+	}
+	b := r.newBatch()
+	for full := b.add(first); !full; {
+		block, ok := r.alone.readyBlock()
+		full = !ok || b.add(block)
+	}
+	r.decode(b)
+	return b, true
 }
 
 func (r *Reader) isClosed() bool {

@@ -17,7 +17,7 @@ const (
 )
 
 func (j *job) planFireHose() (p *plan, err error) {
-	p = &plan{next: j.in.nextLine, blocks: true, untimed: true, numbered: true}
+	p = &plan{next: j.in.nextLine, blocks: true, cheap: true, untimed: true, numbered: true}
 	if p.settings, err = j.settingsFor(producer{}); err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (j *job) planFireHose() (p *plan, err error) {
 		}
 		return d.Datum(datums, line)
 	}
-	p.run = func(d *codec.Decoder, text []byte, events []event.Event) ([]event.Event, []byte) {
-		return d.Datums(datums, text, events)
+	p.run = func(d *codec.Decoder, block []byte, from int, events []event.Event) ([]event.Event, int) {
+		return d.Datums(datums, block, from, events)
 	}
 	return p, nil
 }

@@ -74,8 +74,8 @@ func TestTheShortCutForDatumsChangesNothing(t *testing.T) {
 		}
 	}
 	for _, network := range []*model.Network{
-		datums(event.String, event.Int, event.Bool), datums(event.Int, event.String, event.Int), datums(event.Bool, event.Bool, event.String),
-		datums(event.Double, event.Int, event.Int), datums(event.Int, event.Int, event.Int, event.Int),
+		datums(event.String, event.Int, event.Bool), datums(event.String, event.Bool, event.Int), datums(event.Int, event.Int, event.Int),
+		datums(event.String, event.Double, event.Int), datums(event.String, event.Int, event.Int, event.Int),
 	} {
 		options := Options{Format: "firehose"}
 		body, err := Decode("-", text, network, options)

@@ -18,9 +18,11 @@ type plan struct {
 	settings codec.Settings
 	next     framer
 	decode   func(*codec.Decoder, []byte) (event.Event, error)
-	// blocks is set if each line is a record. run, if set too, decodes the usual lines at the start of a block.
+	// blocks is set if each line is a record. run, if set too, decodes a block's lines from an offset on while they are usual.
 	blocks bool
-	run    func(*codec.Decoder, []byte, []event.Event) (_ []event.Event, rest []byte)
+	run    func(d *codec.Decoder, block []byte, from int, events []event.Event) (_ []event.Event, rest int)
+	// cheap records cost less to decode than their events would to fetch from another core.
+	cheap bool
 	// untimed records have no time, and numbered ones come in packets.
 	untimed, numbered bool
 

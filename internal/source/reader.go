@@ -3,6 +3,7 @@
 // One goroutine cuts the stream into records and copies them into batches. A goroutine
 // for each core decodes batches, and Next hands them over in their first order. Only
 // a few batches are under way at once, so a slow caller slows the reading.
+// Where that would cost more than it saves, Next does it all.
 package source
 
 import (
@@ -23,6 +24,8 @@ type Reader struct {
 	plan *plan
 	// Each batch goes into both ordered and work, and comes back by spares.
 	ordered, work, spares chan *Batch
+	// alone is the input if the caller's goroutine does all the work, and else nil.
+	alone *window
 	// err is set before ordered is closed.
 	err       error
 	closed    chan struct{}
@@ -64,6 +67,10 @@ func NewReader(name string, input io.Reader, network *model.Network, options Opt
 		packets: packetCounter{generators: make([]numbering, options.Senders())},
 		said:    map[string]bool{},
 	}
+	if plan.blocks && (plan.cheap || decoders == 1) {
+		r.alone = j.in
+		return r, nil
+	}
 	go r.feed(j.in)
 	for range decoders {
 		go r.decodeBatches()
@@ -74,14 +81,13 @@ func NewReader(name string, input io.Reader, network *model.Network, options Opt
 // Next returns the next batch in the input's order, and io.EOF after the last. If the
 // input fails, it returns the whole records before the failure, then the error.
 func (r *Reader) Next() (*Batch, error) {
-	b, ok := <-r.ordered
+	b, ok := r.nextDecoded()
 	if !ok && !r.accounted && errors.Is(r.err, io.EOF) {
 		r.plan.warnOfNoEvent()
 		r.accounted = true
 	}
 	switch {
 	case ok:
-		<-b.decoded
 		r.accounted = r.accounted || len(b.Events)+len(b.Refused) > 0
 	case len(r.plan.warnings) > 0:
 		b = r.newBatch()
@@ -99,8 +105,19 @@ func (r *Reader) Next() (*Batch, error) {
 			b.Warnings = append(b.Warnings, w.Text)
 		}
 	}
-	r.anyTimed = r.anyTimed || b.Untimed || b.doubtFirstDates(r.plan.isTable)
+	r.anyTimed = r.anyTimed || b.Times.Never || b.doubtFirstDates(r.plan.isTable)
 	return b, nil
+}
+
+func (r *Reader) nextDecoded() (*Batch, bool) {
+	if r.alone != nil {
+		return r.readAlone()
+	}
+	b, ok := <-r.ordered
+	if ok {
+		<-b.decoded
+	}
+	return b, ok
 }
 
 // Close stops the reader's goroutines. It does not wait for a read of the input that

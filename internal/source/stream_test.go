@@ -30,7 +30,7 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestOrderIsKeptAcrossBatches(t *testing.T) {
-	const events = 10 * batchRecords
+	events := 10 * batchRecords
 	var input bytes.Buffer
 	for i := range events {
 		fmt.Fprintf(&input, "{\"Name\":\"Pay\",\"OccurrenceTime\":%d,\"card_id\":\"c\\t%[1]d\",\"extra\":0}\n", i)
@@ -50,7 +50,7 @@ func TestOrderIsKeptAcrossBatches(t *testing.T) {
 		}
 		b.Release()
 	}
-	want := Tally{Defaulted: map[string]int64{"Pay.amount": events}, Unknown: map[string]int64{"Pay.extra": events}}
+	want := Tally{Defaulted: map[string]int64{"Pay.amount": int64(events)}, Unknown: map[string]int64{"Pay.extra": int64(events)}}
 	if diff := cmp.Diff(want, r.Tally()); diff != "" || n != events {
 		t.Errorf("%d events\n%s", n, diff)
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/portent-cep/portent/server/internal/store"
 )
@@ -34,12 +35,12 @@ type InvalidError string
 
 func (e InvalidError) Error() string { return string(e) }
 
-var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)
 
 // Check refuses a name or a role that no token may have.
 func Check(name string, role Role) error {
 	switch {
-	case !tokenName.MatchString(name):
+	case utf8.RuneCountInString(name) > 64 || !tokenName.MatchString(name):
 		return InvalidError("a token's name must be 1 to 64 letters, digits and . _ @ -, and start with a letter or a digit")
 	case slices.Contains([]string{Local, Startup, CommandLine, Server}, name):
 		return InvalidError(fmt.Sprintf("the name %q is reserved", name))
