@@ -14,9 +14,9 @@ import (
 
 // Places in the chart, in pixels.
 const (
-	width, margin       = 900, 16
-	besideX             = 330
-	plotLeft, plotRight = 530, 770
+	width, margin       = 960, 16
+	besideX             = 352
+	plotLeft, plotRight = 590, 830
 	rowsTop, rowHeight  = 84, 20
 )
 
@@ -69,6 +69,7 @@ func chart(groups []group) []byte {
 	d.rect("paper", 0.5, 0.5, width-1, float64(height-1))
 	d.text("title", margin, 28, "Portent's lead: how many times as fast, or as small")
 	d.legend()
+	d.text("faint", besideX, rowsTop-6, "Beside")
 	d.grid(float64(height - margin))
 	y := float64(rowsTop)
 	for _, g := range groups {

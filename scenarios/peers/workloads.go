@@ -14,7 +14,7 @@ type workload struct {
 type peer struct {
 	// engine is the name that java/peers/Peer.java knows.
 	engine, title string
-	// tightHeap is in MB. With half of it, the peer runs out of memory on the default stream.
+	// tightHeap is in MB. Half of it is too little for the default stream.
 	tightHeap int
 	// Portent is to be this many times as fast from JSON Lines, and this many times as small.
 	faster, smaller float64
