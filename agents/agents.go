@@ -8,18 +8,20 @@ package agents
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/portent-cep/portent/agents/correlation"
+	"github.com/portent-cep/portent/agents/internal/graphing"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
 
-// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate, Trend, Pattern and Correlation.
+// Builtin returns the kinds Basic, All, Sequence, Absence, Aggregate, Trend, Pattern, Correlation and Graph.
 func Builtin() epn.Kinds {
 	kinds := []*agent.Kind{basicKind, allKind, sequenceKind, absenceKind, aggregateKind, trendKind, patternKind}
-	return epn.Kinds(agent.NewTable(append(kinds, agent.Table(correlation.Kinds(nil)).Kinds()...)...))
+	return epn.Kinds(agent.NewTable(slices.Concat(kinds, agent.Table(correlation.Kinds(nil)).Kinds(), []*agent.Kind{graphing.Kind})...))
 }
 
 // each yields the operands in a set, in order.

@@ -100,6 +100,8 @@ func (l *logic) NamesSeries(attribute string) bool {
 	})
 }
 
+func (l *logic) Directs() bool { return l.Measure.Directed() }
+
 func (l *logic) Implementation() agent.Implementation {
 	member, trouble := l.family.Choose(l.implementation, &pairwise.Window{Measure: l.Measure})
 	return *cmp.Or(l.last.Load(), &agent.Implementation{Requested: l.implementation, Active: member.Name(), Trouble: trouble})

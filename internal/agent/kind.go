@@ -25,6 +25,9 @@ type Kind struct {
 	// SelfTimed kinds have no context, window or policies. They keep one state for each
 	// key, for as long as it is not zero, and their Agent is a Sleeper.
 	SelfTimed bool
+	// Announces is set if the kind's state is what it has told others. A new rule of it is
+	// not caught up from history, since nobody would hear what it derived meanwhile.
+	Announces bool
 	// Rolls is set if the kind can work in a Rolling window.
 	Rolls bool
 	// Summarises makes Reuse the default policy in a rule that has a "window".

@@ -15,6 +15,8 @@ func (k *Kind) Has(field string) bool {
 type Pairing interface {
 	// NamesSeries reports whether an attribute's value is the name of an event's series.
 	NamesSeries(attribute string) bool
+	// Directs reports whether the order within a pair means something.
+	Directs() bool
 }
 
 // Inquirer is a Trace that may have been asked about some of a Pairing's series only.

@@ -40,7 +40,7 @@ type Field struct {
 	// Vital makes a near miss of the name an error, as it is for a Required member.
 	// It suits members that declare what others refer to.
 	Vital bool
-	// Tuning changes how the work is done and no result, so it is no part of what a value means.
+	// Tuning leaves a rule's state valid when it changes, so it is no part of what a value means.
 	Tuning bool
 	// Default is what an absent member reads as, written as in a network.
 	Default string

@@ -45,9 +45,11 @@ func (r *ruleReader) readDerivations(list *document.Node) {
 		if r.Kind != nil {
 			d.Outcome = max(0, slices.Index(r.Kind.Outcomes, node.Get("on").Text()))
 		}
+		r.review(node.Get("condition"), &d, d.Condition)
 		for _, member := range node.Get("expressions").Others() {
 			r.assign(&d, member, names)
 		}
+		r.date(&d, names)
 		slices.SortFunc(d.Assignments, func(a, b model.Assignment) int { return a.Slot - b.Slot })
 		if d.Type != nil {
 			r.Derivations = append(r.Derivations, d)
@@ -124,6 +126,7 @@ func (r *ruleReader) assign(d *model.Derivation, member *document.Node, names ex
 		member.KeyWarnf("the engine sets %s, so this expression is ignored", member.Key())
 	default:
 		if value := r.Value(member, names); value != nil {
+			r.review(member, d, value)
 			r.warnOfArray(member, &d.Type.Attributes[slot], value)
 			d.Assignments = append(d.Assignments, model.Assignment{Slot: slot, Value: value})
 		}

@@ -80,6 +80,7 @@ func (l *loader) read(epn *document.Node) {
 	l.readContexts(epn.Get("contexts"))
 	l.readRules(epn.Get("epas"))
 	l.checkLoops()
+	l.readGraphs()
 	l.warnOfUnseen(epn.Get("events"))
 	l.network.Cases = l.readCases(epn.Get("cases"))
 	l.network.Producers = l.readAdapters(epn.Get("producers"))

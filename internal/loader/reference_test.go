@@ -114,7 +114,7 @@ func addRows(rows []row, object *document.Field, only []string) []row {
 // addRow merges the fields that several choices share. One without documentation
 // only extends another, and stays apart so that its own fields keep their choice.
 func addRow(rows []row, f document.Field, only []string) []row {
-	i := slices.IndexFunc(rows, func(r row) bool { return r.Name == f.Name && r.Doc == f.Doc })
+	i := slices.IndexFunc(rows, func(r row) bool { return r.Name == f.Name && r.Doc == f.Doc && slices.Equal(r.Choices, f.Choices) })
 	if i < 0 || f.Doc == "" {
 		return append(rows, row{f, only})
 	}

@@ -64,6 +64,9 @@ func (n *Network) ReadsAlike(t *event.Type) bool {
 // Lookback returns how much history fills the rule's windows, or agent.Never. That is
 // its Reach, unless those windows lie within an interval that may have opened earlier.
 func (r *Rule) Lookback() int64 {
+	if r.Kind.Announces {
+		return 0
+	}
 	lookback := r.Reach()
 	for _, t := range r.Context.Temporals {
 		switch {

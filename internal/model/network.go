@@ -22,6 +22,8 @@ type Network struct {
 	Consumers []Adapter
 	// Cases is nil unless the network has a desk.
 	Cases *Cases
+	// Graphs are those whose past is kept.
+	Graphs []*Graph
 	// ReadsEventID is set if an expression may read an EventId, which inputs without one are then given.
 	ReadsEventID bool
 }
