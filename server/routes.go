@@ -10,7 +10,7 @@ import (
 func (s *service) newAPI() *api.API {
 	return api.New(api.Config{
 		Kit: s.kit, Networks: s.networks, Cluster: s.cluster, Store: s.store, Desks: s.desks, Kinds: s.Kinds, Adapters: s.bridge.Status, Warnings: s.bridge.Warnings,
-		Kafka:   s.topics.Status,
+		Kafka: s.topics.Status, Graphs: s.graphs,
 		Metrics: s.metrics.Handler(s.networks, s.bridge, s.topics), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/metrics"
 	"github.com/portent-cep/portent/server/internal/store"
+	"github.com/portent-cep/portent/server/internal/travel"
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
@@ -37,6 +38,7 @@ type service struct {
 	front    *front
 	networks *live.Registry
 	desks    *desk.Desks
+	graphs   *travel.Graphs
 	api      *api.API
 }
 
@@ -162,6 +164,8 @@ func (s *service) serve(ctx context.Context) (err error) {
 	kafkaFailed, stopKafka := s.runKafka()
 	s.desks = desk.New(s.networks, s.Log)
 	stopDesks := background(s.desks.Run)
+	s.graphs = travel.New(s.networks, s.Log)
+	stopGraphs := background(s.graphs.Run)
 	s.api = s.newAPI()
 	s.front.handle(s.api)
 	stopCluster := s.runCluster(ctx)
@@ -182,6 +186,7 @@ func (s *service) serve(ctx context.Context) (err error) {
 	stopAdapters()
 	stopKafka()
 	stopDesks()
+	stopGraphs()
 	s.api.CloseStreams()
 	stopCluster()
 	limited, cancel := context.WithDeadline(context.Background(), deadline)

@@ -17,6 +17,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
+	"github.com/portent-cep/portent/server/internal/travel"
 	"github.com/portent-cep/portent/server/internal/web"
 )
 
@@ -27,6 +28,7 @@ type Config struct {
 	Cluster  *cluster.Cluster
 	Store    *store.Store
 	Desks    *desk.Desks
+	Graphs   *travel.Graphs
 	Kinds    []epn.Kinds
 	Adapters func(context.Context, *live.Network) []bridge.Adapter
 	// Kafka, if set, gives the condition of a network's topics, or nil.
@@ -71,7 +73,7 @@ const (
 
 func (a *API) routes() []route {
 	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes(),
-		a.clusterRoutes())
+		a.graphRoutes(), a.clusterRoutes())
 }
 
 func (a *API) serverRoutes() []route {

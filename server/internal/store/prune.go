@@ -119,6 +119,9 @@ func (n *Network) delete(ctx context.Context) error {
 	if err := n.Desk().deleteCases(ctx, ""); err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
+	if err := n.emptyGraphs(ctx); err != nil {
+		return err
+	}
 	return n.write(ctx, func(tx *transaction, _ counters) error {
 		for _, table := range networkTables {
 			if _, err := tx.exec(ctx, `DELETE FROM `+table+` WHERE network = $1`, n.number); err != nil {
@@ -130,5 +133,5 @@ func (n *Network) delete(ctx context.Context) error {
 }
 
 // networkTables has desks first, whose row a desk's writer holds.
-var networkTables = slices.Concat([]string{"desks", "case_totals", "case_verdicts"}, caseTables,
+var networkTables = slices.Concat([]string{"desks", "case_totals", "case_verdicts"}, caseTables, graphTables,
 	[]string{"derived", "spans", "refusals", "receipts", "versions", "messages", "consumers", "networks"})

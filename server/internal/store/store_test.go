@@ -47,12 +47,8 @@ func TestNewerSchema(t *testing.T) {
 		if d.postgres {
 			where = "in PostgreSQL"
 		}
-		known := "2"
-		if where == "in PostgreSQL" {
-			known = "3"
-		}
 		fails(t, errorOf(d.tryOpen(t)), "open the store "+where+
-			": its schema has version 999, but this Portent knows only up to "+known+"; use a newer Portent")
+			": its schema has version 999, but this Portent knows only up to 4; use a newer Portent")
 	})
 }
 
