@@ -5,6 +5,7 @@ import (
 
 	"github.com/portent-cep/portent/internal/client"
 	"github.com/portent-cep/portent/scenarios/fraud"
+	"github.com/portent-cep/portent/scenarios/market"
 )
 
 // scenario is a demo. Its name is also that of its network, and of its file among the shipped rules.
@@ -22,5 +23,9 @@ var scenarios = []scenario{
 	{
 		name: "fraud", past: "two hours of card payments", madeUp: "The payments, the cards and the attacks are made up.",
 		screen: "The fraud desk", path: "desk", run: fraud.Demo,
+	},
+	{
+		name: "market", past: "half an hour of a stock market", madeUp: "The symbols and their prices are made up.",
+		screen: "The market", path: "market", run: market.Demo,
 	},
 }

@@ -22,10 +22,10 @@ func newSimulateCommand() *cobra.Command {
 		Short: "Make up events, for a file or a server",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usageError(errors.New("name a scenario: fraud, traffic or firehose"))
+			return usageError(errors.New("name a scenario: fraud, traffic, market or firehose"))
 		},
 	}
-	cmd.AddCommand(newSimulateFraudCommand(), newSimulateTrafficCommand(), newSimulateFireHoseCommand())
+	cmd.AddCommand(newSimulateFraudCommand(), newSimulateTrafficCommand(), newSimulateMarketCommand(), newSimulateFireHoseCommand())
 	return cmd
 }
 
@@ -72,9 +72,17 @@ or with --server to a network or with --kafka to a topic, in real time until int
 	return cmd
 }
 
+func parseStart(text string) (time.Time, error) {
+	start, err := time.Parse(time.RFC3339, text)
+	if err != nil || start.Year() < 1970 || start.Year() > 2200 {
+		return start, fmt.Errorf("--start takes a time from 1970 to 2200, such as 2026-03-02T08:00:00Z, not %q", text)
+	}
+	return start, nil
+}
+
 func (o *fraudOptions) check(cmd *cobra.Command) (err error) {
-	if o.Start, err = time.Parse(time.RFC3339, o.start); err != nil || o.Start.Year() < 1970 || o.Start.Year() > 2200 {
-		return fmt.Errorf("--start takes a time from 1970 to 2200, such as 2026-03-02T08:00:00Z, not %q", o.start)
+	if o.Start, err = parseStart(o.start); err != nil {
+		return err
 	}
 	switch {
 	case o.Cards < 1 || o.Cards > maxSimulated:

@@ -7,6 +7,7 @@ import { Badge, Button, Segmented, Select } from "../design";
 import { useHasDesk } from "../desk/offered";
 import { navigate, networkPath } from "../lib/location";
 import { useStore } from "../lib/store";
+import { useHasMarket } from "../market/offered";
 import logo from "./logo.svg";
 import { theme, zoneChoice } from "./preferences";
 import { screens, type Screen } from "./screens";
@@ -36,8 +37,8 @@ export function Sidebar({
   section?: string;
 }) {
   const { version, cluster } = useServer().data ?? {};
-  const hasDesk = useHasDesk(network?.name);
-  const offered = screens.filter(({ path }) => path !== "desk" || hasDesk);
+  const has: Record<string, boolean> = { desk: useHasDesk(network?.name), market: useHasMarket(network?.name) };
+  const offered = screens.filter(({ path }) => has[path] ?? true);
   return (
     <aside className="sidebar" aria-label="Sidebar">
       <Link href="/" className="brand" title={version && `Portent ${version}`}>

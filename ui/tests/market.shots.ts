@@ -1,0 +1,14 @@
+import { expect, test } from "./rig";
+import { simulateMarket } from "./rig/market";
+import { shoot } from "./rig/shoot";
+
+test("the market", async ({ page, portent }) => {
+  await simulateMarket(portent, "--duration 27m");
+  for (const [name, query] of Object.entries({ market: "a=AIR1&b=OIL3", "market-leading": "graph=Leading&at=2026-03-02T08:14:00Z" })) {
+    await page.goto(`/networks/market/market?${query}`);
+    await expect(page.locator("canvas")).toBeVisible();
+    await shoot(page, name);
+  }
+  await page.getByRole("region", { name: "Hubs" }).scrollIntoViewIfNeeded();
+  await shoot(page, "market-below");
+});
