@@ -25,12 +25,14 @@ func (r *inputReader) readDatagrams(socket *udp.Reader) error {
 	watcher := &stopWatcher{options: r.options, stopped: map[int]bool{}}
 	socket.Keep = watcher.keep
 	r.report.console.print(fmt.Sprintf("listening for datagrams at %s\n", socket.Addr()))
-	err := r.readStream(datagramInput, socket)
+	ahead := newReadAhead(socket)
+	defer ahead.stop()
+	err := r.readStream(datagramInput, ahead)
 	r.report.Datagrams = &Datagrams{watcher.read.Load(), socket.Losses()}
 	return err
 }
 
-// stopWatcher runs on the decoder's goroutine, hence the atomic.
+// stopWatcher runs on the goroutine that reads ahead, hence the atomic.
 type stopWatcher struct {
 	options  source.Options
 	fireHose bool

@@ -8,6 +8,7 @@ import (
 	"github.com/portent-cep/portent/agents"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/source"
 )
 
 // recorder is a last stage that keeps all that it is given.
@@ -40,6 +41,10 @@ func feed(t *testing.T, to stage, events []event.Event, size int) {
 		s := span{input: "in"}
 		for i := start; i < min(start+size, len(events)); i++ {
 			s.events, s.lines = append(s.events, *events[i].Clone()), append(s.lines, i+1)
+		}
+		// A span of odd size stands for one that was cut, and so knows nothing of its times.
+		if size%2 == 0 {
+			s.times = source.TimesOf(s.events)
 		}
 		if err := to.take(s); err != nil {
 			t.Fatal(err)

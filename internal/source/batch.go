@@ -61,7 +61,8 @@ type Times struct {
 	Greatest, Last int64
 }
 
-func timesOf(events []event.Event) Times {
+// TimesOf goes through the events.
+func TimesOf(events []event.Event) Times {
 	t := Times{All: true, Greatest: math.MinInt64}
 	for i := range events {
 		ms, timed := events[i].Time()

@@ -108,7 +108,7 @@ func (r *Reader) decode(b *Batch) {
 		b.decode(r.plan.decode)
 	}
 	if b.Times = (Times{Never: true}); !r.plan.untimed {
-		b.Times = timesOf(b.Events)
+		b.Times = TimesOf(b.Events)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/portent-cep/portent/internal/codec"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
 )
 
 // endless repeats its text, and counts the bytes that it has given.
@@ -29,7 +31,42 @@ func (e *endless) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func TestOrderIsKeptAcrossBatches(t *testing.T) {
+// onOneCoreAndTwo covers a reader that works alone, and one that has goroutines.
+func onOneCoreAndTwo(t *testing.T, test func(*testing.T)) {
+	for _, cores := range []int{1, 2} {
+		t.Run(fmt.Sprint(cores, " cores"), func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+			test(t)
+		})
+	}
+}
+
+func TestReadingAllocatesNothingOnceItHasItsBatches(t *testing.T) {
+	for name, network := range map[string]*model.Network{"a.jsonl": payments(), "a.firehose": datums(event.String, event.Int, event.Bool)} {
+		text := map[string]string{"a.jsonl": `{"Name":"Pay","OccurrenceTime":5,"card_id":"a","amount":1.5}` + "\n", "a.firehose": "packet 1\n1,0,0\n2,77,1\n"}[name]
+		onOneCoreAndTwo(t, func(t *testing.T) {
+			r, err := NewReader(name, &endless{text: strings.Repeat(text, 10_000)}, network, Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer r.Close()
+			const batches = 50
+			read := func() {
+				for range batches {
+					b, _ := r.Next()
+					b.Release()
+				}
+			}
+			if n := testing.AllocsPerRun(1, read); n >= batches {
+				t.Errorf("%s: %v allocations for %d batches", name, n, batches)
+			}
+		})
+	}
+}
+
+func TestOrderIsKeptAcrossBatches(t *testing.T) { onOneCoreAndTwo(t, testOrder) }
+
+func testOrder(t *testing.T) {
 	events := 10 * batchRecords
 	var input bytes.Buffer
 	for i := range events {
@@ -48,6 +85,9 @@ func TestOrderIsKeptAcrossBatches(t *testing.T) {
 			}
 			n++
 		}
+		if want := (Times{All: true, Greatest: int64(n - 1), Last: int64(n - 1)}); b.Times != want {
+			t.Errorf("up to event %d the times are %+v", n, b.Times)
+		}
 		b.Release()
 	}
 	want := Tally{Defaulted: map[string]int64{"Pay.amount": int64(events)}, Unknown: map[string]int64{"Pay.extra": int64(events)}}
@@ -57,7 +97,9 @@ func TestOrderIsKeptAcrossBatches(t *testing.T) {
 }
 
 // In a bubble, a Next that waited for more input would be reported as a deadlock.
-func TestTypedEventsDoNotWaitForMore(t *testing.T) {
+func TestTypedEventsDoNotWaitForMore(t *testing.T) { onOneCoreAndTwo(t, testTyping) }
+
+func testTyping(t *testing.T) {
 	for _, typed := range [][]string{
 		{payA + "\n", payB + "\n"},
 		{"[" + payA, ",\n" + payB},
@@ -89,6 +131,7 @@ func TestTypedEventsDoNotWaitForMore(t *testing.T) {
 
 // The bubble also fails if Close leaves a goroutine behind.
 func TestReadingKeepsPaceWithTheCaller(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	synctest.Test(t, func(t *testing.T) {
 		input := &endless{text: strings.Repeat(payA+"\n", 1000)}
 		r, err := NewReader("-", input, payments(), Options{})
