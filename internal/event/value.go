@@ -109,7 +109,7 @@ func (v Value) Kind() Kind {
 }
 
 // Is reports whether v has the scalar kind k, from Null to Date, in one comparison.
-func (v Value) Is(k Kind) bool { return v.ptr == unsafe.Pointer(&tags[k]) }
+func (v Value) Is(k Kind) bool { return uintptr(v.ptr) == uintptr(unsafe.Pointer(&tags))+uintptr(k) }
 
 // IsString reports whether v's kind is String.
 func (v Value) IsString() bool {

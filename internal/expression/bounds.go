@@ -107,6 +107,8 @@ func (g *bounded) and(other *bounded, test testFunc, join func(first, second tes
 }
 
 // test leaves a null, a default and a missing event to general, which is the whole condition.
+//
+//go:noinline
 func (g *bounded) test(general testFunc) testFunc {
 	index, bounds, rest := g.event, g.bounds, g.rest
 	return func(env *Env) (bool, error) {
@@ -117,10 +119,13 @@ func (g *bounded) test(general testFunc) testFunc {
 			values = env.Variables
 		}
 		for i := range bounds {
-			switch g := &bounds[i]; {
-			case uint(g.slot) >= uint(len(values)) || !values[g.slot].Is(g.kind):
+			g := &bounds[i]
+			if uint(g.slot) >= uint(len(values)) {
 				return general(env)
-			case g.outside(values[g.slot]):
+			}
+			if v := values[uint(g.slot)]; !v.Is(g.kind) {
+				return general(env)
+			} else if g.outside(v) {
 				return false, nil
 			}
 		}

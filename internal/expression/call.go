@@ -78,6 +78,8 @@ func (c *compiler) suits(to *form, arg *term) bool {
 }
 
 // calling returns the evaluation of a call with those arguments.
+//
+//go:noinline
 func (c *compiler) calling(k *callee, args []*term) evalFunc {
 	operands := make([]*operand, len(args))
 	for i, arg := range args {

@@ -31,6 +31,11 @@ func (c *compiler) comparison(at file.Location, r relation, left, right *term) *
 	return testTerm(at, test)
 }
 
+// isExact reports whether v is a Double, or an Int that one can hold.
+func isExact(v event.Value) bool {
+	return v.Is(event.Double) || v.Is(event.Int) && uint64(v.Int()+1<<53) <= 1<<54
+}
+
 func (c *compiler) checkOrder(at file.Location, a, b valueType) {
 	numeric := func(t valueType) bool { return t.is(event.Int, event.Double, event.Date) }
 	switch {
@@ -61,6 +66,8 @@ func (c *compiler) compareValues(at file.Location, r relation, left, right *term
 			return r&order(a.Double(), b.Double()) != 0, nil
 		case a.Is(event.Int) && b.Is(event.Int):
 			return r&order(a.Int(), b.Int()) != 0, nil
+		case isExact(a) && isExact(b):
+			return r&order(float(a), float(b)) != 0, nil
 		case !orders && a.Kind() == event.String && b.Kind() == event.String:
 			return (a.Str() == b.Str()) == (r == equal), nil
 		}
@@ -68,6 +75,7 @@ func (c *compiler) compareValues(at file.Location, r relation, left, right *term
 	}
 }
 
+//go:noinline
 func (c *compiler) relate(where site, r relation) func(a, b event.Value) (bool, error) {
 	how, nullsOrder := compare, true
 	if c.syntax == Expr {

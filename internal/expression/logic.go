@@ -63,6 +63,7 @@ func (c *compiler) junction(at file.Location, decisive bool, left, right *term) 
 	return boundedTerm(testTerm(at, join(left.unbounded, second)), left.bounded.and(right.bounded, second, join))
 }
 
+//go:noinline
 func joined(first, second testFunc, decisive, forgiving bool) testFunc {
 	return func(env *Env) (bool, error) {
 		holds, err := first(env)

@@ -99,6 +99,7 @@ func (c *compiler) attributeTerm(at file.Location, name EventName, slot int) *te
 	}}
 }
 
+//go:noinline
 func variableTerm(at file.Location, v *Variable) *term {
 	index, typ := v.Index, valueType{kind: v.Kind}
 	if v.Kind == event.Absent || v.Kind == event.Array {

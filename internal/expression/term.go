@@ -13,6 +13,9 @@ type (
 	testFunc = func(*Env) (bool, error)
 )
 
+// The functions that make the most used closures are marked noinline. The compiler gives an inlined
+// function a copy of its closure, and inlines nothing into that copy.
+
 // valueType is what is known at load of a value that is not null. The kind Object
 // means any, and for an array the kind is that of its elements.
 type valueType struct {
@@ -90,6 +93,7 @@ func constantTerm(at file.Location, v event.Value) *term {
 	return &term{at: at, typ: typeOf(v), constant: v, eval: func(*Env) (event.Value, error) { return v, nil }}
 }
 
+//go:noinline
 func testTerm(at file.Location, test testFunc) *term {
 	return &term{at: at, typ: valueType{kind: event.Bool}, test: test, eval: func(env *Env) (event.Value, error) {
 		holds, err := test(env)
