@@ -69,7 +69,8 @@ type aggregate struct {
 	// uncertain lists those of tallied that CDF asks about. If there are any, a row's
 	// notes are what the event added to each, and then its Certainty.
 	uncertain []int
-	empties   bool
+	// The page of a rowless rule is only its own part.
+	empties, rowless bool
 
 	parts   []tally
 	noted   []float64
@@ -105,6 +106,9 @@ func (l *aggregateLogic) newAggregate(host agent.Host, reads []expression.Read) 
 	var kept shapes
 	a.arrays, kept = l.arrayShapes(reads)
 	a.ledger = newLedger(host, kept, size, len(a.noted))
+	if a.rowless = a.arrays == 0 && a.noted == nil; a.rowless {
+		a.ownAt, a.rowsAt = 0, uint32(size)
+	}
 	return a
 }
 
@@ -131,10 +135,13 @@ func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (ente
 				parts[i] = a.evaluate(&terms[i], i)
 			}
 		}
-		if (a.arrays>>operand&1 == 1 || a.noted != nil) && !a.keep(state, e, operand) {
+		if !a.rowless && (a.arrays>>operand&1 == 1 || a.noted != nil) && !a.keep(state, e, operand) {
 			continue
 		}
-		p := a.open(state)
+		if *state == 0 {
+			*state = a.newState()
+		}
+		p := a.page(*state)
 		tallies := a.tallies(p, operand)
 		for i := range terms {
 			tallies[i].add(terms[i].how, parts[i])
@@ -145,6 +152,16 @@ func (a *aggregate) Enter(state *mem.Ref, e *event.Event, operands uint32) (ente
 		entered = true
 	}
 	return entered
+}
+
+func (a *aggregate) newState() (state mem.Ref) {
+	if !a.rowless {
+		a.create(&state, 0)
+		return state
+	}
+	state = a.host.Memory.New(int(a.rowsAt))
+	clear(a.page(state))
+	return state
 }
 
 func (a *aggregate) evaluate(t *term, tallied int) tally {
@@ -228,7 +245,7 @@ func (a *aggregate) Consume(state *mem.Ref) {
 			continue
 		}
 		clear(a.tallies(a.current, operand))
-		if a.arrays>>operand&1 == 0 {
+		if !a.rowless && a.arrays>>operand&1 == 0 {
 			a.empty(a.current, operand)
 		}
 	}
@@ -246,7 +263,11 @@ func (a *aggregate) Drop(state mem.Ref) {
 
 func (a *aggregate) Save(state mem.Ref, w *wire.Writer) {
 	p := a.page(state)
-	a.saveRows(p, w)
+	if a.rowless {
+		w.Uint(0)
+	} else {
+		a.saveRows(p, w)
+	}
 	for operand := range a.operands {
 		for _, t := range a.tallies(p, operand) {
 			w.Double(t.value)
@@ -256,8 +277,13 @@ func (a *aggregate) Save(state mem.Ref, w *wire.Writer) {
 	a.eachCell(p, func(running summary.Running, cell []byte) { running.Save(cell, w) })
 }
 
-func (a *aggregate) Load(r *wire.Reader) mem.Ref {
-	state := a.loadRows(r)
+func (a *aggregate) Load(r *wire.Reader) (state mem.Ref) {
+	if a.rowless {
+		r.Require(r.Uint() == 0)
+		state = a.newState()
+	} else {
+		state = a.loadRows(r)
+	}
 	for operand := range a.operands {
 		tallies := a.tallies(a.page(state), operand)
 		for i := range tallies {

@@ -117,6 +117,8 @@ type join struct {
 	chosen  []uint32
 	matches []uint32
 	tries   int
+	// failed is set once the assertion has.
+	failed bool
 	// For a Trace: how many combinations failed the assertion, the rows of the first few, and whether one of a single event did.
 	missed      int
 	misses      []uint32

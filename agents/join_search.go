@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/portent-cep/portent/internal/event"
@@ -18,6 +19,8 @@ type loop struct {
 	event    event.Event
 	asserted []int
 	bound    uint32
+	// read is those slots as the row has them.
+	read []byte
 }
 
 func (j *join) Evaluate(state mem.Ref) int {
@@ -39,7 +42,7 @@ func (j *join) findMatches(state mem.Ref) int {
 		return 0
 	}
 	p := j.page(state)
-	j.current, j.matches, j.tries = p, j.matches[:0], 0
+	j.current, j.matches, j.tries, j.failed = p, j.matches[:0], 0, false
 	own := mem.At[joinState](p, j.ownAt)
 	needFresh := j.incremental && !own.unsettled
 	own.unsettled = false
@@ -77,7 +80,10 @@ func (j *join) search(operand int, needFresh bool) (found bool) {
 	}
 	p, l, newestFirst := j.current, &j.loops[operand], j.newestFirst>>operand&1 == 1
 	list := p.list(operand)
+	// Where the new event must be the second of two, a row fares as the last did if the assertion would read the same of it.
+	paired := needFresh && operand == 0 && len(j.loops) == 2 && j.freshIn>>1 == 1 && j.host.Trace == nil
 	var row uint32
+	var refused []byte
 	for i := range int(list.count) {
 		// Each row is found once in an evaluation, however many other operands' rows lie between.
 		switch {
@@ -95,12 +101,30 @@ func (j *join) search(operand int, needFresh bool) (found bool) {
 		if operand > 0 && i == len(l.rows) {
 			l.rows = append(l.rows, row)
 		}
-		found = j.try(operand, row, needFresh && row != j.freshRow) || found
+		if refused != nil && row != j.freshRow && bytes.HasPrefix(p[j.packed(row):], refused) {
+			j.tries += 2
+		} else if j.try(operand, row, needFresh && row != j.freshRow) {
+			found = true
+		} else if paired && !j.failed {
+			refused = l.read
+		}
 		if found && j.every>>operand&1 == 0 || j.overLimit() {
 			break
 		}
 	}
 	return found
+}
+
+func (j *join) asserts() bool {
+	if j.assertion == nil {
+		return true
+	}
+	ok, err := j.assertion.Test(j.host.Env)
+	if err != nil {
+		j.failed = true
+		j.host.Fail("assertion", err)
+	}
+	return ok && err == nil
 }
 
 func (j *join) try(operand int, row uint32, needFresh bool) bool {
@@ -111,12 +135,13 @@ func (j *join) try(operand int, row uint32, needFresh bool) bool {
 	j.chosen[operand] = row
 	if l := &j.loops[operand]; l.bound != row && len(l.asserted) > 0 {
 		l.bound = row
-		j.current.unpack(j.packed(row), l.asserted, l.event.Slots())
+		at := j.packed(row)
+		l.read = j.current[at:j.current.unpack(at, l.asserted, l.event.Slots())]
 	}
 	if operand+1 < len(j.loops) {
 		return j.search(operand+1, needFresh)
 	}
-	if !holds(j.assertion, &j.host) {
+	if !j.asserts() {
 		if j.host.Trace != nil {
 			j.noteMiss()
 		}

@@ -66,7 +66,8 @@ func wireForm(v event.Value) string {
 }
 
 // unpack reads the values at an offset, which is past the page's head, into some slots. They borrow from the page.
-func (p page) unpack(offset uint32, slots []int, into []event.Value) {
+// It returns the offset after them.
+func (p page) unpack(offset uint32, slots []int, into []event.Value) int {
 	at := int(offset)
 	for _, slot := range slots {
 		kind, width := event.Kind(p[at]>>kindShift), int(p[at]&(1<<kindShift-1))
@@ -84,4 +85,5 @@ func (p page) unpack(offset uint32, slots []int, into []event.Value) {
 			into[slot], at = r.Value(), at+int(word)
 		}
 	}
+	return at
 }

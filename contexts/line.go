@@ -16,7 +16,7 @@ type line struct {
 	ring       []mem.Handle
 	head, tail uint64
 	count      int
-	// warmed is the head at which it is worth fetching again.
+	// warmed is the position up to which the stays have been fetched.
 	warmed uint64
 }
 

@@ -16,6 +16,9 @@ type slot struct {
 
 func (t *table) mask() uint32 { return uint32(len(t.slots) - 1) }
 
+// want adds to a Fetcher the slots that a look-up or a removal is likely to read.
+func (t *table) want(f *mem.Fetcher, hash uint32) { mem.WantNear(f, &t.slots[hash&t.mask()], 3) }
+
 // likeliest returns the first entry that has a hash, or zero.
 func (t *table) likeliest(hash uint32) mem.Ref {
 	i := hash & t.mask()

@@ -40,7 +40,7 @@ func (s *store) Foresee(hashes []uint64) {
 		hash := uint32(whole)
 		if recent := &w.recent[hash>>22]; *recent != hash {
 			*recent, keys = hash, append(keys, foreseen{s, slot{hash: hash}})
-			mem.Want(&w.Fetcher, &s.table.slots[hash&s.table.mask()])
+			s.table.want(&w.Fetcher, hash)
 		}
 	}
 	*w.before(0) = keys
@@ -83,7 +83,7 @@ func (s *store) warmTimers(in *tier) {
 	}
 	f, first := &s.Fetcher, s.spans.At(in.first)
 	second := s.spans.At(first.inQueue.next)
-	mem.Want(f, &s.table.slots[s.entry(first.entry).head().hash&s.table.mask()])
+	s.table.want(f, s.entry(first.entry).head().hash)
 	s.entries.Want(f, second.entry)
 	s.States.WantStart(f, second.state)
 	mem.Want(f, s.spans.At(second.inQueue.next))
@@ -93,23 +93,50 @@ func (s *store) warmTimers(in *tier) {
 // warmLine fetches what it will take to remove the next stays of a line, a few at a time.
 func (s *store) warmLine(l *line) {
 	const few = 8
-	if l.head < l.warmed || l.count < warmFrom {
+	if l.head+few < l.warmed || l.warmed == l.tail || !s.Large() {
 		return
 	}
-	f := &s.Fetcher
-	for position := l.head + few; position < l.head+2*few; position++ {
-		if h := l.at(position); h != 0 {
-			mem.Want(f, &s.table.slots[s.entry(s.stays.At(h).entry).head().hash&s.table.mask()])
+	// Each step leads the next by a few stays, except where the line starts afresh.
+	stretch := func(lead uint64) (from, to uint64) {
+		if from = l.head; l.warmed > l.head {
+			from = l.warmed + lead
 		}
-		if h := l.at(position + few); h != 0 {
+		return from, min(l.head+2*few+lead, l.tail)
+	}
+	f := &s.Fetcher
+	for position, end := stretch(2 * few); position < end; position++ {
+		if h := l.at(position); h != 0 {
+			mem.Want(f, s.stays.At(h))
+		}
+	}
+	f.Fetch()
+	for position, end := stretch(few); position < end; position++ {
+		if h := l.at(position); h != 0 {
 			st := s.stays.At(h)
 			s.entries.Want(f, st.entry)
 			s.States.Want(f, st.state)
 		}
-		if h := l.at(position + 2*few); h != 0 {
-			mem.Want(f, s.stays.At(h))
+	}
+	f.Fetch()
+	for position, end := stretch(0); position < end; position++ {
+		if h := l.at(position); h != 0 {
+			s.table.want(f, s.entry(s.stays.At(h).entry).head().hash)
 		}
 	}
-	l.warmed = l.head + few
 	f.Fetch()
+	_, l.warmed = stretch(0)
+}
+
+func (s *store) footprint(f *mem.Fetcher) { mem.Want(f, s) }
+
+func (k *keyed) Footprint(f *mem.Fetcher) {
+	mem.Want(f, k)
+	k.store.footprint(f)
+}
+
+func (t *tracker) Footprint(f *mem.Fetcher) {
+	mem.Want(f, t)
+	mem.WantSlice(f, t.roles)
+	mem.WantSlice(f, t.tiers)
+	t.store.footprint(f)
 }

@@ -35,6 +35,8 @@ type lane struct {
 	sifted     []int64
 	positions  []int
 	candidates []*rule
+	// footprints has each rule's, in a crowd that is large.
+	footprints []mem.Fetcher
 
 	outboxes   [][]delivery
 	routedKeys []byte
@@ -75,8 +77,7 @@ func newLane(e *Engine, u *unit, shard, shards int) *lane {
 		r := newRule(l, planned)
 		l.rules, e.rules[r.Index] = append(l.rules, r), append(e.rules[r.Index], r)
 		if !r.Windowless {
-			l.tracked = append(l.tracked, r)
-			l.alarms.add(r)
+			l.tracked, r.alarm = append(l.tracked, r), l.alarms.add()
 		}
 	}
 	for _, planned := range u.Groups {
@@ -119,6 +120,7 @@ func (l *lane) listTakers() {
 	// An explanation tells of the events that a rule did not want, too.
 	if l.unit.Sieves != nil && l.engine.tracer == nil {
 		l.sieves, l.sifted = l.unit.Sieves, make([]int64, len(types))
+		l.listFootprints()
 	}
 }
 

@@ -12,23 +12,20 @@ import (
 
 // rule is one rule on one lane. It stands between the tracker, whose tenant it is,
 // and the agent, and applies the filters and the policies that all kinds share.
+//
+// The fields that most events read come first, down to counts.
 type rule struct {
 	*plan.Rule
 	lane    *lane
 	group   *group
 	tracker window.Tracker
 	agent   agent.Agent
-	// sleeper, classifier and identifier are the agent, if it is one.
-	sleeper    agent.Sleeper
-	classifier agent.Classifier
-	identifier agent.Identifier
-	env        expression.Env
-	hushed     suppressor
-	// These spare the usual event a look at the plan. always is the set of all operands if they have one type and no filter, and else empty.
-	contextFree, deferred bool
-	always                uint32
 	// watch is nil unless a tracer follows the rule.
 	watch *watch
+	gates []gate
+	// These spare an event a look at the plan. always has all the operands if they are of one type and have no filter.
+	contextFree, deferred bool
+	always                uint32
 
 	// For the step in hand: the operands whose filters it passed, once that is known,
 	// and how much the rule has opened and derived.
@@ -36,21 +33,28 @@ type rule struct {
 	passed          uint32
 	opened, ordinal uint32
 
-	// alarm is the rule's place among its lane's, and timer is what the tracker last said.
-	alarm int
-	timer firing
-
-	// startup is when the rule began to run.
-	startup int64
+	// alarm is the rule's position among those that its lane tracks.
+	alarm int32
+	// sleeper is the agent, if it is one.
+	sleeper agent.Sleeper
+	env     expression.Env
 	// counts lacks the events that the lane has sifted.
 	counts RuleStats
-	heard  complaints
+
+	// timer is what the tracker last said.
+	timer firing
+	// startup is when the rule began to run.
+	startup int64
+	hushed  suppressor
+	heard   complaints
 	// reported is what a worker last said that it holds, if the lane is a mirror.
 	reported window.Census
 
+	// classifier and identifier are the agent, if it is one.
+	classifier agent.Classifier
+	identifier agent.Identifier
 	// name is a hash of the network's name and the rule's.
 	name        id
-	gates       []gate
 	contextual  []contextVariable
 	derivations []derivation
 	// nowhere is the partition of a rule without windows.

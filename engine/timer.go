@@ -1,20 +1,18 @@
 package engine
 
-import "github.com/portent-cep/portent/internal/window"
-
 // firstTimer returns the rule whose timer is the lane's first, if that is due by until.
 //
 // A rule's alarm is only a lower bound, since closing a window cancels its timer
 // without telling anyone. So the trackers are asked, but only when that bound comes up.
 func (l *lane) firstTimer(until int64) *rule {
 	for l.due <= until {
-		bound := l.alarms[0]
-		r := bound.rule
+		bound := l.alarms.heap[0]
+		r := l.tracked[bound.rule]
 		r.tracker.Next(&r.timer.Timer)
 		if r.timer.Due == bound.due && r.timer.Action.Opens() == bound.opens {
 			return r
 		}
-		l.due = l.alarms.postpone(r, r.timer.Due, r.timer.Action.Opens())
+		l.due = l.alarms.postpone(r.timer.Due, r.timer.Action.Opens())
 	}
 	return nil
 }
@@ -42,7 +40,7 @@ func (l *lane) fire(r *rule) {
 	if r.begin(); r.observed() {
 		r.watch.beginTimer(false)
 	}
-	if l.due = l.alarms.postpone(r, r.tracker.Fire(), false); r.observed() {
+	if l.due = l.alarms.postpone(r.tracker.Fire(), false); r.observed() {
 		r.watch.End()
 	}
 	l.meter.charge(r)
@@ -55,8 +53,4 @@ func (l *lane) fire(r *rule) {
 func (l *lane) references() int { return len(l.derived) + len(l.faults) + len(l.stamps.openers) }
 
 // Wake hears that a timer has been set.
-func (r *rule) Wake(due int64) {
-	if l := r.lane; due <= l.alarms[r.alarm].due && due != window.Never {
-		l.due = l.alarms.advance(r, due)
-	}
-}
+func (r *rule) Wake(due int64) { r.lane.due = r.lane.alarms.advance(r.alarm, due) }

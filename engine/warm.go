@@ -12,7 +12,7 @@ const (
 // warm starts to fetch what the next deliveries will need: their keys' state, and their
 // events, which another core may have routed.
 func (l *lane) warm(coming []delivery) {
-	if len(coming) < lookahead+stride {
+	if len(coming) < lookahead+3*stride {
 		return
 	}
 	f := &l.memory.Fetcher
@@ -21,7 +21,7 @@ func (l *lane) warm(coming []delivery) {
 	}
 	switch foreseen := (*[stride]delivery)(coming[lookahead:]); {
 	case l.sieves != nil:
-		l.foreseeCrowd(foreseen)
+		l.foreseeCrowd(coming[lookahead:])
 	case l.unit.keyer == nil || !l.memory.Large():
 		f.Fetch()
 		return
@@ -34,15 +34,52 @@ func (l *lane) warm(coming []delivery) {
 	l.memory.Warm()
 }
 
-// foreseeCrowd fetches rules as well as keys, since thousands of rules do not stay in the cache either.
-func (l *lane) foreseeCrowd(foreseen *[stride]delivery) {
-	for i := range foreseen {
-		if d := &foreseen[i]; d.only != 0 {
-			r := l.rules[d.only-1]
-			if mem.Want(&l.memory.Fetcher, r); d.keyed {
-				l.hashes[0] = d.hash
-				r.group.store.Foresee(l.hashes[:1])
-			}
+// Fewer rules than coldFrom stay in the cache by themselves.
+const coldFrom = 100
+
+// foreseeCrowd takes two steps more than other lanes do, to a rule's footprint and from there to the rule.
+func (l *lane) foreseeCrowd(coming []delivery) {
+	for i := range stride {
+		if d := &coming[i+2*stride]; d.only != 0 && l.footprints != nil {
+			l.memory.Fetcher.WantList(&l.footprints[d.only-1])
 		}
+		if d := &coming[i+stride]; d.only != 0 && l.footprints != nil {
+			l.footprints[d.only-1].FetchAgain()
+		}
+		if d := &coming[i]; d.only != 0 && d.keyed && l.memory.Large() {
+			l.hashes[0] = d.hash
+			l.rules[d.only-1].group.store.Foresee(l.hashes[:1])
+		}
+	}
+}
+
+func (l *lane) listFootprints() {
+	if len(l.rules) >= coldFrom {
+		l.footprints = make([]mem.Fetcher, len(l.rules))
+		for i, r := range l.rules {
+			r.footprint(&l.footprints[i])
+		}
+	}
+}
+
+func (r *rule) footprint(f *mem.Fetcher) {
+	mem.Want(f, r)
+	mem.WantSlice(f, r.env.Events)
+	mem.WantSlice(f, r.env.Variables)
+	for _, t := range r.Spec.Inputs {
+		if t.Index < len(r.gates) {
+			mem.Want(f, &r.gates[t.Index])
+			mem.WantSlice(f, r.gates[t.Index].filters)
+		}
+	}
+	for _, o := range r.Operands {
+		o.Filter.Footprint(f)
+	}
+	if agent, ok := r.agent.(mem.Footprinted); ok {
+		agent.Footprint(f)
+	}
+	if r.group != nil {
+		mem.Want(f, r.group)
+		r.tracker.Footprint(f)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
 )
 
 func (c *compiler) comparison(at file.Location, r relation, left, right *term) *term {
@@ -26,7 +27,7 @@ func (c *compiler) comparison(at file.Location, r relation, left, right *term) *
 		return boundedTerm(testTerm(at, test), g)
 	}
 	if left.attribute != nil {
-		test = compareAttribute(r, *left.attribute, left.typ, right.constant, test)
+		test = c.compareAttribute(r, *left.attribute, left.typ, right.constant, test)
 	}
 	return testTerm(at, test)
 }
@@ -100,7 +101,7 @@ func (c *compiler) relate(where site, r relation) func(a, b event.Value) (bool, 
 
 // compareAttribute reads the slot and compares it with a constant in one closure. It
 // leaves a null, a default and a missing event to general.
-func compareAttribute(r relation, p place, typ valueType, constant event.Value, general testFunc) testFunc {
+func (c *compiler) compareAttribute(r relation, p place, typ valueType, constant event.Value, general testFunc) testFunc {
 	switch {
 	case typ.is(event.Bool) && constant.Is(event.Bool):
 		n := constant.Int()
@@ -112,6 +113,7 @@ func compareAttribute(r relation, p place, typ valueType, constant event.Value, 
 		}
 	case typ.is(event.String) && !constant.Is(event.Null) && !r.orders():
 		text, wanted := constant.String(), r == equal
+		mem.WantText(&c.footprint, text)
 		return func(env *Env) (bool, error) {
 			if v := p.given(env); v.Kind() == event.String {
 				return (v.Str() == text) == wanted, nil

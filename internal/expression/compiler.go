@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/file"
+
+	"github.com/portent-cep/portent/internal/mem"
 )
 
 // maxProblems caps the errors, and apart from them the warnings, of one expression.
@@ -36,6 +38,8 @@ type compiler struct {
 	clock  bool
 	// columns describes the types of what is read from tables.
 	columns string
+
+	footprint mem.Fetcher
 
 	// folding evaluates constants. All of them share one allowance of memory.
 	folding Env

@@ -145,8 +145,9 @@ func (r *resolver) inList(n *ast.BinaryNode) *term {
 			return nil
 		}
 	}
-	return testTerm(n.Location(), func(env *Env) (bool, error) {
+	t := testTerm(n.Location(), func(env *Env) (bool, error) {
 		v, err := left.eval(env)
 		return err == nil && slices.ContainsFunc(members, func(m event.Value) bool { return compareAsExpr(v, m) == equal }), err
-	}).demanding(r.memberDemands(left, members...))
+	})
+	return r.noted(t, r.memberDemands(left, members...))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
 )
 
 // Guard is what a condition demands of one attribute of Events[0], as in `merchant = 'a' and …`.
@@ -116,8 +117,13 @@ func (c *compiler) finalGuards(d demands) []Guard {
 	return d.guards
 }
 
-// demanding returns a new term with its demands noted.
-func (t *term) demanding(d demands) *term {
-	t.demands = d
+// noted gives a new test its demands, and adds it to the Program's footprint.
+func (c *compiler) noted(t *term, d demands) *term {
+	if t.demands = d; t.test != nil {
+		mem.WantClosure(&c.footprint, t.test)
+	}
+	if t.bounded != nil {
+		mem.WantSlice(&c.footprint, t.bounded.bounds)
+	}
 	return t
 }

@@ -8,12 +8,14 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/mem"
 )
 
 // Program is a compiled expression.
 type Program struct {
 	eval      evalFunc
 	test      testFunc
+	footprint mem.Fetcher
 	typ       valueType
 	reads     []Read
 	guards    []Guard
@@ -57,6 +59,7 @@ func (c *compiler) compile() (*Program, []Problem) {
 		typ:       root.typ,
 		reads:     c.allReads(),
 		guards:    c.finalGuards(root.demands),
+		footprint: c.footprint,
 		plain:     plain,
 		clock:     c.clock,
 		canonical: canonical(tree, c.syntax) + c.columns,
@@ -76,6 +79,14 @@ func (p *Program) Eval(env *Env) (event.Value, error) {
 func (p *Program) Test(env *Env) (bool, error) {
 	env.spent = 0
 	return p.test(env)
+}
+
+// Footprint lists the main parts of a condition, which may be nil.
+func (p *Program) Footprint(f *mem.Fetcher) {
+	if p != nil {
+		mem.Want(f, &p.test)
+		f.Include(&p.footprint)
+	}
 }
 
 // Type returns what is known at load of a result that is not null: its kind, or

@@ -43,10 +43,10 @@ func (c *compiler) lower(node ast.Node, operands []*term) *term {
 		switch left, right := operands[0], operands[1]; {
 		case relations[n.Operator] != 0:
 			r := relations[n.Operator]
-			return c.comparison(at, r, left, right).demanding(c.comparisonDemands(r, left, right))
+			return c.noted(c.comparison(at, r, left, right), c.comparisonDemands(r, left, right))
 		case n.Operator == "and" || n.Operator == "or":
 			or := n.Operator == "or"
-			return c.junction(at, or, left, right).demanding(c.junctionDemands(or, left.demands, right.demands))
+			return c.noted(c.junction(at, or, left, right), c.junctionDemands(or, left.demands, right.demands))
 		case n.Operator == "xor":
 			return c.xor(at, left, right)
 		default:

@@ -76,6 +76,11 @@ func (a *Arena) New(size int) Ref {
 	c := &a.classes[number]
 	if ref := c.free; ref != 0 {
 		c.free = *(*Ref)(a.chunks[ref>>offsetBits].at(ref))
+		// The next may have been free for long.
+		if next := c.free; next != 0 {
+			from := uintptr(a.chunks[next>>offsetBits].at(next))
+			prefetch(&stretch{from, from + min(uintptr(rounded), maxPrefetch) - 1}, 1)
+		}
 		return ref
 	}
 	if c.left == 0 {

@@ -19,7 +19,10 @@ type Slab[T any] struct {
 func (s *Slab[T]) New() (Handle, *T) {
 	if last := len(s.free) - 1; last >= 0 {
 		h := s.free[last]
-		s.free = s.free[:last]
+		// The next may have been free for long.
+		if s.free = s.free[:last]; last > 0 {
+			Prefetch(s.At(s.free[last-1]))
+		}
 		return h, s.At(h)
 	}
 	s.used++

@@ -159,6 +159,7 @@ type Store interface {
 
 // Tracker opens and closes one rule's windows on one shard.
 type Tracker interface {
+	mem.Footprinted
 	// Start opens what opens at startup.
 	Start()
 	// Handle lets an event with the selected key close intervals, open intervals,

@@ -33,7 +33,7 @@ func main() {
 	flag.StringVar(&c.network, "network", "", "rule `file` (default: the repository's rules/fraud.json)")
 	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
 	flag.StringVar(&c.keep, "keep", "", "leave the generated files and the binary in this `directory`")
-	flag.BoolVar(&c.json, "json", false, "measure only the run beside encoding/json, and write rows for scenarios/bench")
+	flag.BoolVar(&c.json, "json", false, "write rows for scenarios/bench, and exit 0 even if a target is missed")
 	quick := flag.Bool("quick", false, "a small run, to see that the benchmark works")
 	flag.Parse()
 	if *quick {

@@ -45,14 +45,13 @@ func measure(c config, log io.Writer) (*results, error) {
 	if r.summary, r.peakRSS, err = b.verify(b.input); err != nil {
 		return nil, err
 	}
-	if !c.json {
-		if r.wideSummary, _, err = b.verify(b.wideInput); err != nil {
-			return nil, err
-		}
-		fmt.Fprintln(log, "weighing the open cards")
-		if r.heldBytes, r.openCards, err = weigh(b.network, b.input); err != nil {
-			return nil, err
-		}
+	if r.wideSummary, _, err = b.verify(b.wideInput); err != nil {
+		return nil, err
+	}
+
+	fmt.Fprintln(log, "weighing the open cards")
+	if r.heldBytes, r.openCards, err = weigh(b.network, b.input); err != nil {
+		return nil, err
 	}
 
 	lines, err := loadLines(b.input)
@@ -98,8 +97,8 @@ func prepare(c config, dir string) (*bench, error) {
 			return nil, err
 		}
 	}
-	if err := b.WriteFile(b.input); err != nil || c.json {
-		return b, err
+	if err := b.WriteFile(b.input); err != nil {
+		return nil, err
 	}
 	wide := b.Workload
 	wide.Cards *= 10
@@ -110,14 +109,12 @@ func (b *bench) round(lines *lineFile) (r round, err error) {
 	if r.decode, err = lines.decodeAll(); err != nil {
 		return r, err
 	}
-	if r.standard, _, err = b.run(b.input, allCores); err != nil || b.json {
-		return r, err
-	}
 	for _, run := range []struct {
 		into  *usage
 		input string
 		cores int
 	}{
+		{&r.standard, b.input, allCores},
 		{&r.oneCore, b.input, 1},
 		{&r.twoCores, b.input, 2},
 		{&r.wide, b.wideInput, allCores},

@@ -43,16 +43,26 @@ func (s spread) format(digits int) string {
 const wantedLead = 5
 
 func (r *results) rows() []score.Row {
-	row := func(work, unit string, of func(usage) time.Duration) score.Row {
+	row := func(work, beside, unit string, target float64, own, other func(round) time.Duration) score.Row {
 		return score.Row{
-			Work: work, Beside: "encoding/json only decoding", Unit: unit, Target: wantedLead,
-			Portent: r.each(func(round round) float64 { return float64(of(round.standard)) / float64(r.Events) }),
-			Other:   r.each(func(round round) float64 { return float64(of(round.decode)) / float64(r.Events) }),
+			Work: work, Beside: beside, Unit: unit, Target: target,
+			Portent: r.each(func(round round) float64 { return float64(own(round)) / float64(r.Events) }),
+			Other:   r.each(func(round round) float64 { return float64(other(round)) / float64(r.Events) }),
 		}
 	}
+	const decoding, cpu, wall = "encoding/json only decoding", "CPU ns an event", "ns an event"
+	standard := func(r round) time.Duration { return r.standard.cpu }
 	return []score.Row{
-		row("The fraud rules, whole run, CPU time", "CPU ns an event", func(u usage) time.Duration { return u.cpu }),
-		row("The fraud rules, whole run, wall time", "ns an event", func(u usage) time.Duration { return u.wall }),
+		row("The fraud rules, whole run, CPU time", decoding, cpu, wantedLead, standard, func(r round) time.Duration { return r.decode.cpu }),
+		row("The fraud rules, whole run, wall time", decoding, wall, wantedLead,
+			func(r round) time.Duration { return r.standard.wall }, func(r round) time.Duration { return r.decode.wall }),
+		row("The fraud rules on two cores", "one core", wall, 1.5,
+			func(r round) time.Duration { return r.twoCores.wall }, func(r round) time.Duration { return r.oneCore.wall }),
+		row("The fraud rules, ten times the cards", fmt.Sprint(r.Cards, " cards"), cpu, 0.5, func(r round) time.Duration { return r.wide.cpu }, standard),
+		{
+			Work: "The engine's heap for an open card", Beside: "a budget", Unit: "bytes", Target: 1,
+			Portent: []float64{float64(r.heldBytes) / float64(r.openCards)}, Other: []float64{1000},
+		},
 	}
 }
 

@@ -42,6 +42,13 @@ type head struct {
 	events, _ uint32
 }
 
+// Footprint lists what an event reads of the Window, apart from its queue.
+func (w *Window) Footprint(f *mem.Fetcher) {
+	mem.Want(f, w)
+	mem.WantSlice(f, w.columns)
+	mem.WantSlice(f, w.rollers)
+}
+
 // MaxRows is the most rows that a queue may be given. It is the same with tags and without.
 func (w *Window) MaxRows() int { return w.maxRows }
 
