@@ -52,7 +52,7 @@ func (k *kalman) Enter(state *mem.Ref, e *event.Event, operands uint32) (entered
 			continue
 		}
 		if *state == 0 {
-			*state = k.host.Memory.New(int(mem.SizeOf[series]()))
+			*state = k.host.Memory.New(mem.SizeOf[series]())
 			*k.series(*state) = series{}
 		}
 		k.take(k.series(*state), value, noise*noise)
@@ -189,7 +189,7 @@ func (s *series) pass(f saved.Form) {
 func (k *kalman) Save(state mem.Ref, w *wire.Writer) { k.series(state).pass(saved.Form{Writer: w}) }
 
 func (k *kalman) Load(r *wire.Reader) mem.Ref {
-	state := k.host.Memory.New(int(mem.SizeOf[series]()))
+	state := k.host.Memory.New(mem.SizeOf[series]())
 	k.series(state).pass(saved.Form{Reader: r})
 	return state
 }

@@ -152,8 +152,8 @@ func (o *trafficOptions) runTrial(ctx context.Context, out io.Writer) (err error
 	if r.Scores != nil {
 		fmt.Fprintf(out, "Queue estimates    off by %.1f vehicles (RMS)\n", r.Scores.QueueError)
 		for _, f := range r.Scores.Forecasts {
-			fmt.Fprintf(out, "Forecasts from %.1f %d, of which %.0f%% came true; they foretold %.0f%% of %d breakdowns, by a median of %.1f minutes\n",
-				f.Certainty, f.Count, 100*f.Precision, 100*f.Recall, r.Scores.Breakdowns, f.LeadMinutes)
+			fmt.Fprintf(out, "Forecasts from %.1f %d, of which %.0f%% came true and %.0f%% too late; they foretold %.0f%% of %d breakdowns, by a median of %.1f minutes\n",
+				f.Certainty, f.Count, 100*f.Precision, 100*f.Late, 100*f.Recall, r.Scores.Breakdowns, f.LeadMinutes)
 		}
 	}
 	return nil

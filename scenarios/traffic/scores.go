@@ -28,6 +28,8 @@ type ForecastScore struct {
 	// Precision is the share that came true, and Recall the share of breakdowns that had one.
 	Precision float64 `json:"precision"`
 	Recall    float64 `json:"recall"`
+	// Late is the share that were made when the cell had already broken down, and so did not come true.
+	Late float64 `json:"late"`
 	// LeadMinutes is the median time from the first such forecast to its breakdown.
 	LeadMinutes float64 `json:"leadMinutes"`
 }
@@ -35,6 +37,7 @@ type ForecastScore struct {
 type forecast struct {
 	at        time.Time
 	certainty float64
+	late      bool
 }
 
 // history is one sensor's.
@@ -77,7 +80,7 @@ func (j *judge) hear(e *epn.Event) {
 	switch e.Name() {
 	case "PredictedCongestion":
 		if h := j.sensors[get[string](e, "sensorId")]; h != nil {
-			h.forecasts = append(h.forecasts, forecast{e.Time(), get[float64](e, "Certainty")})
+			h.forecasts = append(h.forecasts, forecast{e.Time(), get[float64](e, "Certainty"), h.jammed})
 		}
 	case "AggregatedQueueLength":
 		if s := j.road.sensor(get[string](e, "sensorId")); s != nil && s.ramp >= 0 {
@@ -106,14 +109,16 @@ func score(judges []*judge) *Scores {
 func scoreForecasts(histories []*history, least float64, breakdowns int) ForecastScore {
 	foretells := func(f forecast, breakdown time.Time) bool {
 		lead := breakdown.Sub(f.at)
-		return f.certainty >= least && lead > 0 && lead <= horizon
+		return f.certainty >= least && !f.late && lead > 0 && lead <= horizon
 	}
-	s, right := ForecastScore{Certainty: least}, 0
+	s, right, late := ForecastScore{Certainty: least}, 0, 0
 	var leads []float64
 	for _, h := range histories {
 		for _, f := range h.forecasts {
 			if f.certainty >= least {
-				s.Count++
+				if s.Count++; f.late {
+					late++
+				}
 			}
 			if slices.ContainsFunc(h.breakdowns, func(b time.Time) bool { return foretells(f, b) }) {
 				right++
@@ -125,6 +130,7 @@ func scoreForecasts(histories []*history, least float64, breakdowns int) Forecas
 			}
 		}
 	}
+	s.Late = float64(late) / float64(max(1, s.Count))
 	if slices.Sort(leads); len(leads) > 0 {
 		s.Precision, s.Recall, s.LeadMinutes = float64(right)/float64(s.Count), float64(len(leads))/float64(breakdowns), leads[len(leads)/2]
 	}

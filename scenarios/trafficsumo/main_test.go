@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -67,16 +68,12 @@ func TestAnAnswerThatIsCutShortOrRefusesIsAnError(t *testing.T) {
 		"\x7f\x00\x00\x00": "malformed",
 	} {
 		client := traci{conn: struct {
-			*strings.Reader
-			discard
-		}{Reader: strings.NewReader(answer)}}
+			io.Reader
+			io.Writer
+		}{strings.NewReader(answer), io.Discard}}
 		client.number(getLoop, covered, "a", new(float64))
 		if err := client.send(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", answer, err)
 		}
 	}
 }
-
-type discard struct{}
-
-func (discard) Write(p []byte) (int, error) { return len(p), nil }

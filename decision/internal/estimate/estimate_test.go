@@ -126,7 +126,7 @@ func TestAFitFindsAKnownPeakThroughANightOfLightTraffic(t *testing.T) {
 		if i >= 600 {
 			density /= 10
 		}
-		points = append(points, Point{density, 4000*(1-math.Pow(density/60-1, 2)) + 180*random.NormFloat64()})
+		points = append(points, Point{density, 4000*density/60*(2-density/60) + 180*random.NormFloat64()})
 	}
 	d, covered := fitOf(prior, points)
 	near(t, "the critical density", d.Peak().Density, 60, 2)

@@ -83,7 +83,7 @@ func (e *Estimator) step(s *Site, t *Traffic, commanded float64) (whole bool) {
 	in, allIn := e.flows(s.Inflow)
 	out, allOut := e.flows(s.Outflow)
 	measured := e.density(s, math.Abs(estimate.Total(in)-estimate.Total(out)))
-	s.Section.Step(&e.Section, s.hours(), in, out, measured)
+	s.Step(&e.Section, s.hours(), in, out, measured)
 
 	queue, passage := &e.Loops[s.Queue], &e.Loops[s.Passage]
 	ramp := estimate.RampLoops{Arrivals: queue.flow, Passage: passage.flow, Commanded: commanded, QueueOccupancy: queue.knownOccupancy(), PassageOccupancy: math.NaN()}

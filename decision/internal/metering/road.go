@@ -124,7 +124,7 @@ func (road *Road) decide(r *Ramp, now int64) {
 		road.tell(News{Outcome: Fitted, Ramp: r})
 	}
 	for i := range r.Heard {
-		if w := r.Control.hear(r.Site, &r.Traffic, &r.Heard[i]); w != nil && r.Site.Upstream != nil && r.Site.Coordinate {
+		if w := r.hear(r.Site, &r.Traffic, &r.Heard[i]); w != nil && r.Site.Upstream != nil && r.Site.Coordinate {
 			road.tell(News{Outcome: Weighed, Ramp: r, Weighing: w, Cause: &r.Heard[i]})
 		}
 	}
