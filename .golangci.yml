@@ -24,6 +24,7 @@ linters:
             - "**/epn/*.go"
             - "**/contexts/*.go"
             - "**/agents/**.go"
+            - "**/decision/**.go"
             - "**/engine/*.go"
             - "**/engine/internal/plan/*.go"
             - "**/internal/{agent,backstage,codec,document,event,explain,expression,loader,mem,model,spelling,table,trace,warm,window,wire}/*.go"
@@ -46,6 +47,7 @@ linters:
             - "**/epn/*.go"
             - "**/contexts/*.go"
             - "**/agents/**.go"
+            - "**/decision/**.go"
             - "**/internal/{agent,codec,document,event,expression,loader,mem,model,source,spelling,table,trace,warm,window,wire}/*.go"
             - "!$test"
           deny:
@@ -56,10 +58,12 @@ linters:
           files: ["**/engine/*.go", "!$test"]
           deny:
             - { pkg: github.com/portent-cep/portent/agents, desc: the kinds of agent are passed in }
+            - { pkg: github.com/portent-cep/portent/decision, desc: the kinds of agent are passed in }
         server:
           files: ["**/server/**/*.go", "**/server/*.go", "**/internal/{adapter,replay}/**", "!$test"]
           deny:
             - { pkg: github.com/portent-cep/portent/agents, desc: the kinds of agent are passed in }
+            - { pkg: github.com/portent-cep/portent/decision, desc: the kinds of agent are passed in }
             - { pkg: github.com/portent-cep/portent/scenarios, desc: imports run one way }
   exclusions:
     presets: [std-error-handling]
