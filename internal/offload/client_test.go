@@ -18,11 +18,16 @@ import (
 
 func TestWindowsCrossUnchanged(t *testing.T) {
 	r := start(t, honest, Options{})
-	pairwisetest.MeetsVectors(t, r.clients[0], 1e-9)
+	if !testing.Short() {
+		pairwisetest.MeetsVectors(t, r.clients[0], 1e-9)
+	}
 	pairwisetest.ChangesNoRow(t, r.clients[0], pairwisetest.Size{Markets: 8, Series: 20, Bars: 30})
 }
 
 func TestWindowsAndBatchesOfManyFrames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves megabytes")
+	}
 	r := start(t, standIn(func(w *pairwise.Window, sink pairwise.Sink) error {
 		sink.Offer(new(pairwise.Family).Compute(&pairwise.Job{Implementation: pairwise.Portable, Window: w}).Rows, 1e-9)
 		return nil
