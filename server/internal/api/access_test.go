@@ -51,7 +51,7 @@ func TestEachRoleReachesExactlyTheRoutesThatTheDocumentSays(t *testing.T) {
 			}
 		}
 	}
-	equal(t, reached, map[string]int{"producer": 2, "viewer": 39, "operator": 55, "admin": 60})
+	equal(t, reached, map[string]int{"producer": 2, "viewer": 40, "operator": 56, "admin": 61})
 	s.do("PUT "+orders, "", "Authorization: bearer "+tokens["viewer"]).
 		fails(403, "forbidden", "this needs the role operator or admin, and the token has the role viewer")
 	s.do("GET /api/v1/whoami?token="+rootToken, "").is(http.StatusUnauthorized)
