@@ -70,6 +70,7 @@ Measured 2026-01-01, on M1: firehose.
 Measured 2026-01-02, on M2: rules, keys.
 Not yet measured: peers.
 Not yet measured: fraud.
+Not yet measured: correlation.
 <!-- end -->
 two
 <!-- bench engines -->
@@ -132,10 +133,10 @@ func TestAPartMustGiveSoundRows(t *testing.T) {
 }
 
 func TestPartsAreChosenByName(t *testing.T) {
-	if got, err := choose([]string{"keys"}); err != nil || len(got) != 1 || got[0].name != "keys" {
+	if got, err := choose([]string{"correlation"}); err != nil || len(got) != 1 || got[0].name != "correlation" {
 		t.Error(got, err)
 	}
-	if got, _ := choose(nil); len(got) != len(parts) {
+	if got, _ := choose(nil); len(got) == 0 || slices.ContainsFunc(got, func(p part) bool { return p.onRequest }) {
 		t.Error(got)
 	}
 	if _, err := choose([]string{"keys", "-quick"}); err == nil {

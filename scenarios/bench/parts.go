@@ -24,17 +24,22 @@ type part struct {
 	// program is a package in scenarios.
 	program string
 	args    func(c config, portent string) []string
+	// onRequest keeps a long benchmark out of the default run.
+	onRequest bool
 }
 
 var parts = []part{
-	{"firehose", "FireHose", "firehosebench", func(c config, portent string) []string {
+	{name: "firehose", title: "FireHose", program: "firehosebench", args: func(c config, portent string) []string {
 		return []string{"-portent", portent, "-reference", c.reference}
 	}},
-	{"peers", "Other engines", "peers", func(_ config, portent string) []string { return []string{"-portent", portent} }},
-	{"fraud", "The fraud rules", "fraudbench", func(_ config, portent string) []string { return []string{"-portent", portent} }},
-	{"rules", "Many rules", "scalebench", func(config, string) []string { return []string{"rules"} }},
-	{"keys", "Many keys", "scalebench", func(config, string) []string { return []string{"keys"} }},
+	{name: "peers", title: "Other engines", program: "peers", args: withPortent},
+	{name: "fraud", title: "The fraud rules", program: "fraudbench", args: withPortent},
+	{name: "rules", title: "Many rules", program: "scalebench", args: func(config, string) []string { return []string{"rules"} }},
+	{name: "keys", title: "Many keys", program: "scalebench", args: func(config, string) []string { return []string{"keys"} }},
+	{name: "correlation", title: "Correlation", program: "correlationbench", args: withPortent, onRequest: true},
 }
+
+func withPortent(_ config, portent string) []string { return []string{"-portent", portent} }
 
 func partNames() string {
 	var names []string
@@ -44,14 +49,16 @@ func partNames() string {
 	return strings.Join(names, ", ")
 }
 
-// choose gives all parts if none is named.
+// choose gives the default run if no part is named.
 func choose(names []string) ([]part, error) {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
 			return nil, fmt.Errorf("%q is none of %s; flags come first", name, partNames())
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return len(names) > 0 && !slices.Contains(names, p.name) }), nil
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return (len(names) > 0 || p.onRequest) && !slices.Contains(names, p.name)
+	}), nil
 }
 
 func (p part) command(c config, portent string) *exec.Cmd {
