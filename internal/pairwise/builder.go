@@ -69,11 +69,11 @@ type Builder struct {
 
 // Begin starts the window that ends at a time. The last one is no longer valid.
 func (b *Builder) Begin(recipe Recipe, end int64) {
-	old := &b.window
+	old := b.window
 	b.recipe, b.start, b.offsets = recipe, end-recipe.Window, b.offsets[:0]
-	b.window = Window{Measure: recipe.Measure, Times: old.Times[:0], Values: old.Values[:0], Levels: old.Levels[:0], plain: old.plain[:0]}
+	b.window = Window{Measure: recipe.Measure, Starts: old.Starts[:0], Times: old.Times[:0], Values: old.Values[:0], Levels: old.Levels[:0], plain: old.plain[:0]}
 	if recipe.Measure == HayashiYoshida {
-		b.window.Starts = append(old.Starts[:0], 0)
+		b.window.Starts = append(b.window.Starts, 0)
 		return
 	}
 	if b.window.Length = int(recipe.Window / recipe.Grid); recipe.Returns != NoReturns {

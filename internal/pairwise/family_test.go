@@ -79,6 +79,17 @@ func TestOfManyPerfectPairsTheFirstAreKeptAndFewAreJudged(t *testing.T) {
 	}
 }
 
+func TestAWorkersPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause, _ := recover().(string); !strings.HasPrefix(cause, "oops\n") {
+			t.Errorf("got %q", cause)
+		}
+	}()
+	w, _ := pairwisetest.Random(1, pairwise.MutualInformation, 40, 30).Build()
+	family := pairwise.Family{Workers: 4}
+	family.Compute(&pairwise.Job{Implementation: pairwise.Portable, Window: w, Want: pairwise.Want{Accept: func(pairwise.Pair) bool { panic("oops") }}})
+}
+
 func TestTheScaleOfThePricesChangesNoValue(t *testing.T) {
 	for measure := range pairwise.MeasureNames {
 		values := func(scale float64) []pairwise.Pair {

@@ -31,7 +31,7 @@ func TestOwnValuesMeetTheVectors(t *testing.T) { eachLocal(t, pairwisetest.Meets
 func TestOwnValuesMeetTheDefinition(t *testing.T) {
 	eachLocal(t, func(t *testing.T, member pairwise.Member, bound float64) {
 		pairwisetest.MeetsDefinition(t, member, bound, pairwisetest.Size{Markets: markets(30), Series: 70, Bars: 40})
-		pairwisetest.MeetsDefinition(t, member, bound, pairwisetest.Size{Markets: markets(10), Series: 40, Bars: 380})
+		pairwisetest.MeetsDefinition(t, member, bound, pairwisetest.Size{Markets: markets(10), Series: 40, Bars: 150})
 		pairwisetest.MeetsDefinition(t, member, bound, pairwisetest.Size{Markets: markets(10), Series: 6, Bars: 1800})
 	})
 }

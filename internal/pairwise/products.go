@@ -18,8 +18,8 @@ const (
 	stripStep    = 4
 	maxStrip     = 256
 	stripSamples = 1 << 16
-	// maxSingleTolerance is where screening in float32 would let too many pairs through.
-	maxSingleTolerance = 1e-3
+	// maxSingleTolerance is what any member's values have to meet. Where float32 might not, float64 is used.
+	maxSingleTolerance = 1e-4
 )
 
 func lanesOf[F float]() int { return lineBytes / int(unsafe.Sizeof(F(0))) }
@@ -41,7 +41,7 @@ func (l local) screenProducts(w *Window, sink Sink) {
 	}
 }
 
-// productTolerances bounds the rounding at worst, which is some hundred times what is seen.
+// productTolerances bounds the rounding at worst.
 func (w *Window) productTolerances() (single, double float64) {
 	// Each of so many additions rounds a sum that is at most reach. The table's own rounding counts tabled times.
 	terms, reach, tabled := float64(w.Length), 1.0, 0.0
