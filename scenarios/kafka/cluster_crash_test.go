@@ -66,7 +66,15 @@ func TestThroughMishapsAClustersOutputIsThatOfARun(t *testing.T) {
 		{"the home is frozen", func(home, _ server) { freeze(home) }},
 		{"a server is added", func(_, _ server) { f.add(max(0, 4-len(f.servers))) }},
 		{"another server is killed", func(_, other server) { replace(other, other.Kill, -1) }},
-		{"the broker is restarted", func(_, _ server) { broker.Kill(); broker.Start(); r.reconnect() }},
+		{"the broker is restarted", func(_, other server) {
+			broker.Kill()
+			other.answers("GET /api/v1/networks/fraud/derived?limit=1", "", `"next":1`)
+			if *mishaps > 7 {
+				other.answers("POST /api/v1/networks/fraud/clock", `{"until":0}`, `"status":50`)
+			}
+			broker.Start()
+			r.reconnect()
+		}},
 		{"another server is frozen", func(_, other server) { freeze(other) }},
 		{"the home is stopped", func(home, _ server) { replace(home, home.Stop, 0) }},
 	}

@@ -92,7 +92,7 @@ func (h *home) host() (stored *store.Network, _ error) {
 	opened := context.AfterFunc(h.wanted, func() { end(nil) })
 	defer opened()
 	h.tenure.Store(0)
-	stored, err := h.config.Store.TakeHome(life, h.row.ID, h.self.Address)
+	stored, err := h.config.Store.TakeHome(life, h.row.ID, h.self.Run)
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ const (
 
 func (c *Cluster) stateOf(row *store.Home) string {
 	switch home := c.roster.Load().homeOf(row.ID); {
-	case home == nil || home.Address != row.Server:
+	case home == nil || home.Run != row.Server:
 		return Moving
 	case row.Open:
 		return Running

@@ -68,6 +68,14 @@ type merger struct {
 	latest  int64
 	started bool
 	wall    int64
+	// While behind is set, batches that are yet to be applied may move the stream's clock. A merge that depends on that is stuck.
+	behind, stuck bool
+}
+
+// follow prepares a merge. Settled says that the network has applied every batch so far.
+func (m *merger) follow(n *live.Network, settled bool) {
+	m.latest, m.started = n.Latest()
+	m.behind, m.stuck = !settled, false
 }
 
 const batchBytes = 1 << 20
@@ -88,7 +96,7 @@ func (m *merger) merge(partitions []*partition, batch *source.RecordWriter) {
 		order[i].time = m.timeOf(order[i])
 	}
 	heap.Init(&order)
-	for len(order) > 0 && batch.Count < live.MaxRecords && len(batch.Body) < batchBytes {
+	for len(order) > 0 && !m.stuck && batch.Count < live.MaxRecords && len(batch.Body) < batchBytes {
 		p := order[0]
 		first := p.records[0]
 		batch.Add(p.topic, p.number, first.Offset, first.Value)
@@ -125,7 +133,9 @@ func (m *merger) timeOf(p *partition) int64 {
 		return atOnce
 	}
 	at, timed := e.Time()
-	if !timed || m.started && live.IsFarAhead(at, m.wall, m.latest) {
+	farAhead := timed && m.started && live.IsFarAhead(at, m.wall, m.latest)
+	m.stuck = m.stuck || m.behind && (farAhead || !m.started)
+	if !timed || farAhead {
 		return atOnce
 	}
 	return at

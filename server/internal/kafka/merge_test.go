@@ -3,10 +3,13 @@ package kafka
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/server/internal/kafka/client"
 	"github.com/portent-cep/portent/server/internal/kafka/mapping"
@@ -74,4 +77,25 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(o.messages[0][:9])
 	f.Add(binary.AppendVarint([]byte{messageFormat, 0, 0, 0}, 1<<40))
 	f.Fuzz(func(_ *testing.T, message []byte) { _, _ = unpack(nil, message) })
+}
+
+func TestWhetherARecordIsFarAheadWaitsForTheBatchesInFlight(t *testing.T) {
+	network, problems := epn.Load([]byte(`{"epn": {"name": "n", "time": {"clock": "event"}, "events": [{"name": "A"}]}}`))
+	if network == nil {
+		t.Fatal(problems)
+	}
+	const in2099 = 4070908800000
+	holding := func(number int32, at int64) *partition {
+		value := fmt.Appendf(nil, `{"Name":"A","OccurrenceTime":%d}`, at)
+		return &partition{number: number, records: []client.Record{{Value: value}}, next: 1, drained: true}
+	}
+	partitions, batch := []*partition{holding(0, in2099+1), holding(1, in2099)}, source.NewRecordWriter(nil)
+	m := merger{readers: []*source.TopicReader{source.NewTopicReader(source.Topic{}, (*model.Sealed)(network).Open())}, started: true, behind: true}
+	if m.merge(partitions, batch); !m.stuck || batch.Count > 0 {
+		t.Fatalf("%d records were merged by a clock that was out of date", batch.Count)
+	}
+	m.latest, m.stuck = in2099, false
+	if m.merge(partitions, batch); m.stuck || batch.Count != 2 {
+		t.Errorf("%d records were merged", batch.Count)
+	}
 }

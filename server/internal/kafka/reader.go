@@ -2,11 +2,8 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"sync"
 	"time"
 
@@ -47,6 +44,7 @@ type reading struct {
 	// offsets are the journal's, and shared is the Serial of those that the group has.
 	offsets live.Offsets
 	shared  uint64
+	flights []flight
 	// ids has that of each topic, and partitions is in order of topic and number.
 	ids        []string
 	partitions []*partition
@@ -75,9 +73,14 @@ func (r *reader) session(ctx context.Context) error {
 	if err := s.open(); err != nil {
 		return err
 	}
+	// The next session goes on from the journal's offsets, which must stand still by then.
+	defer func() { _ = s.land(ctx, 0) }()
 	// The idle time begins only once the brokers answer, and again after each pause.
 	for interrupted := true; ctx.Err() == nil; {
 		paused, err := s.whyPaused(ctx)
+		if err == nil && paused != "" {
+			err = s.land(ctx, 0)
+		}
 		if err == nil && time.Since(s.surveyed) > surveyEvery {
 			err = s.survey(paused != "")
 		}
@@ -145,52 +148,6 @@ func (s *reading) suit() string {
 	return ""
 }
 
-// round fetches, and consumes what is known to come next. It returns a time at which nothing else was in the topics, or zero.
-func (s *reading) round(ctx context.Context) (caughtUp time.Time, _ error) {
-	asked := time.Now()
-	if err := s.fetch(); err != nil {
-		return caughtUp, err
-	}
-	batch := source.NewRecordWriter(s.topics)
-	s.merger.latest, s.merger.started = s.network.Latest()
-	s.merger.merge(s.partitions, batch)
-	if err := s.consume(ctx, batch); err != nil {
-		return caughtUp, err
-	}
-	if slices.ContainsFunc(s.partitions, func(p *partition) bool { return !p.drained || len(p.records) > 0 }) {
-		return caughtUp, nil
-	}
-	return asked, nil
-}
-
-// consume journals a batch with the offsets that have been reached, unless nothing has changed.
-func (s *reading) consume(ctx context.Context, batch *source.RecordWriter) error {
-	// Topics that are no longer read keep their offsets, in case they come back.
-	next := live.Offsets{Serial: s.offsets.Serial + 1, Topics: map[string]live.TopicOffsets{}}
-	maps.Copy(next.Topics, s.offsets.Topics)
-	reached := make([][]int64, len(s.inputs))
-	for _, p := range s.partitions {
-		reached[p.topic] = append(reached[p.topic], p.reached())
-	}
-	for i, in := range s.inputs {
-		next.Topics[in.Name] = live.TopicOffsets{ID: s.ids[i], Next: reached[i]}
-	}
-	if reflect.DeepEqual(next.Topics, s.offsets.Topics) {
-		return nil
-	}
-	receipt, err := s.network.Consume(ctx, batch.Body, next)
-	if errors.Is(err, live.ErrStopped) || errors.Is(err, live.ErrFailed) {
-		return errAgain
-	} else if err != nil {
-		return err
-	}
-	s.offsets = next
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.skipped += int64(receipt.Skipped)
-	return nil
-}
-
 func (s *reading) show(paused string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -202,8 +159,8 @@ func (s *reading) show(paused string) {
 		s.shown[i].Lag, s.shown[i].Partitions = 0, []Partition{}
 	}
 	for _, p := range s.partitions {
-		shown, lag := &s.shown[p.topic], max(0, p.end-p.reached())
-		shown.Lag, shown.Partitions = shown.Lag+lag, append(shown.Partitions, Partition{p.number, p.reached(), lag})
+		shown, lag := &s.shown[p.topic], max(0, p.end-s.journalled(p))
+		shown.Lag, shown.Partitions = shown.Lag+lag, append(shown.Partitions, Partition{p.number, s.journalled(p), lag})
 	}
 }
 

@@ -22,6 +22,8 @@ type entry struct {
 	Key     string  `json:"key,omitempty"`
 	Resume  string  `json:"resume,omitempty"`
 	Offsets Offsets `json:"offsets,omitzero"`
+	// Run, if set, is the entry that began the only run in which the batch counts.
+	Run uint64 `json:"run,omitempty"`
 
 	// For the clock. An event clock's tick counts only if it directly follows the entry After, on which it was based.
 	Until int64  `json:"until,omitempty"`

@@ -23,8 +23,6 @@ type Batch struct {
 	Key string
 	// Resume, if set, is how far the source has got with this batch. Network.Resume returns it, also after a restart.
 	Resume string
-
-	offsets Offsets
 }
 
 // Post returns when the batch is on disk and applied. Records that are refused are no error.
@@ -41,7 +39,7 @@ func (n *Network) Post(ctx context.Context, b Batch) (Receipt, error) {
 }
 
 func (n *Network) post(ctx context.Context, b Batch) (Receipt, error) {
-	r := newRequest(&entry{Kind: kindEvents, Actor: b.Source, Input: inputOf(b), Key: b.Key, Resume: b.Resume, Offsets: b.offsets, body: b.Body})
+	r := newRequest(&entry{Kind: kindEvents, Actor: b.Source, Input: inputOf(b), Key: b.Key, Resume: b.Resume, body: b.Body})
 	if b.Key != "" {
 		if receipt, repeated, err := n.claim(ctx, r); repeated || err != nil {
 			return receipt, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,6 +45,11 @@ func (q *queue) close() {
 type request struct {
 	*entry
 	prepared *preparation
+	// preparing, if set, gives prepared once that is ready.
+	preparing <-chan *preparation
+	// follows, if set, must be in the journal for this one to be written. Only the committer uses written.
+	follows *request
+	written bool
 	// complete, if set, finishes the entry once all before it are in the journal. Nothing is appended meanwhile.
 	complete func() error
 	arrived  time.Time
@@ -130,6 +136,9 @@ func (n *Network) keepCommitting(at int64) {
 }
 
 func (c *committer) append(group []*request) {
+	if group = slices.DeleteFunc(group, c.refusesOrphan); len(group) == 0 {
+		return
+	}
 	for _, r := range group {
 		c.at = max(c.at, r.arrived.UnixMilli())
 		r.At = c.at
@@ -148,9 +157,22 @@ func (c *committer) append(group []*request) {
 		return
 	}
 	for _, r := range group {
-		c.counts.queued.Add(-1)
-		c.refuse(r, err)
+		c.drop(r, err)
 	}
+}
+
+func (c *committer) refusesOrphan(r *request) bool {
+	r.written, r.follows = r.follows == nil || r.follows.written, nil
+	if !r.written {
+		c.drop(r, ErrOutOfTurn)
+	}
+	return !r.written
+}
+
+func (c *committer) drop(r *request, why error) {
+	r.written = false
+	c.counts.queued.Add(-1)
+	c.refuse(r, why)
 }
 
 func (c *committer) write(group []*request) error {
@@ -208,6 +230,9 @@ func (n *Network) keepApplying() {
 }
 
 func (n *Network) take(r *request) *outcome {
+	if r.preparing != nil {
+		r.prepared = <-r.preparing
+	}
 	n.working.Lock()
 	defer n.working.Unlock()
 	// What is in the journal will be applied at the next start.

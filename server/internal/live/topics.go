@@ -26,15 +26,57 @@ type TopicOffsets struct {
 	Next []int64 `json:"next"`
 }
 
-var errStaleOffsets = errors.New("the records do not follow on from the last that were applied")
+// ErrOutOfTurn refuses a batch of Consume that is repeated, or that may follow one which took no effect.
+var ErrOutOfTurn = errors.New("the records do not follow on from the last that were applied")
 
 // Offsets returns those of the last Consume that took effect, also after a restart.
 func (n *Network) Offsets() Offsets { return n.view.Load().Offsets }
 
-// Consume is Post for the body of a source.RecordWriter, which brings the topics to next. Its Serial must be one past
-// that of Offsets. Only one batch takes effect for each, so after any error the caller can go on from Offsets.
-func (n *Network) Consume(ctx context.Context, body []byte, next Offsets) (Receipt, error) {
-	return n.Post(ctx, Batch{Body: body, File: source.TopicRecords, Source: TopicSource, offsets: next})
+// Consuming is a batch on its way through the journal and the engine.
+type Consuming struct {
+	network *Network
+	request *request
+	// run is the network's when the first batch of the chain was queued.
+	run  uint64
+	idle func()
+}
+
+// Consume queues the body of a source.RecordWriter, which brings the topics to next. Its Serial must be one past that of
+// Offsets, or of the batch that it follows, without which it takes no effect. The caller must Wait for each batch. Only
+// one takes effect for each Serial, so after any error it can wait for the rest and go on from Offsets.
+func (n *Network) Consume(ctx context.Context, body []byte, next Offsets, follows *Consuming) *Consuming {
+	r := newRequest(&entry{Kind: kindEvents, Actor: TopicSource, Input: input{File: source.TopicRecords}, Offsets: next, body: body})
+	v := n.view.Load()
+	c := &Consuming{network: n, request: r, run: v.Run.Entry, idle: n.Busy()}
+	if follows != nil {
+		c.run, r.Run, r.follows = follows.run, follows.run, follows.request
+	}
+	err := v.unavailable()
+	if err == nil {
+		err = n.feed.waitForRoom(ctx)
+	}
+	if err == nil {
+		// The journal needs only the bytes, so it is written meanwhile.
+		decoded, copied := make(chan *preparation, 1), *r.entry
+		go func() { decoded <- decode(&copied, v.rules) }()
+		r.preparing = decoded
+		err = n.enqueue(ctx, r)
+	}
+	if err != nil {
+		n.refuse(r, err)
+	}
+	return c
+}
+
+// Wait returns when the batch is on disk and applied.
+func (c *Consuming) Wait(ctx context.Context) (Receipt, error) {
+	defer c.idle()
+	out, err := c.request.wait(ctx)
+	if err != nil {
+		c.network.ticker.interrupt()
+		return Receipt{}, err
+	}
+	return out.receipt, nil
 }
 
 // Latest returns the stream's clock, against which an event is far ahead.
@@ -60,10 +102,11 @@ func (n *Network) Interrupted() { n.ticker.interrupt() }
 
 // follow takes over a batch's offsets, if it has any. That comes before its events, which must not be read again should they fail the network.
 func (m *machine) follow(e *entry) error {
-	if e.Offsets.Serial > m.Offsets.Serial {
+	// Between two runs, the batch before may have been refused.
+	if e.Offsets.Serial > m.Offsets.Serial && (e.Run == 0 || e.Run == m.Run.Entry) {
 		m.Offsets = e.Offsets
 	} else if e.Offsets.Serial != 0 {
-		return errStaleOffsets
+		return ErrOutOfTurn
 	}
 	return nil
 }

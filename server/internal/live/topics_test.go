@@ -2,22 +2,75 @@ package live
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/server/internal/journal"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
-func (r *rig) consume(serial uint64, events ...string) error {
+func (r *rig) queue(follows *Consuming, serial uint64, events ...string) *Consuming {
 	w := source.NewRecordWriter([]source.Topic{{Name: "t"}})
 	for line := range bytes.Lines(lines(events...)) {
 		w.Add(0, 0, int64(w.Count), line)
 	}
-	_, err := r.main().Consume(r.t.Context(), w.Body, Offsets{serial, map[string]TopicOffsets{"t": {Next: []int64{int64(w.Count)}}}})
+	return r.main().Consume(r.t.Context(), w.Body, Offsets{serial, map[string]TopicOffsets{"t": {Next: []int64{int64(w.Count)}}}}, follows)
+}
+
+func (r *rig) consume(serial uint64, events ...string) error {
+	return r.outcome(r.queue(nil, serial, events...))
+}
+
+func (r *rig) outcome(c *Consuming) error {
+	_, err := c.Wait(r.t.Context())
 	return err
+}
+
+// failingOnce is a journal whose next write fails.
+type failingOnce struct {
+	Journal
+	failed bool
+}
+
+func (j *failingOnce) Append(group []journal.Entry) error {
+	if j.failed {
+		return j.Journal.Append(group)
+	}
+	j.failed = true
+	return errors.New("no room")
+}
+
+func TestABatchOfRecordsTakesNoEffectWithoutTheOneBefore(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.start(eventClock, echoC)
+		first := r.queue(nil, 1, "C@1 a")
+		second := r.queue(first, 2, "C@2 b")
+		must(t, errors.Join(r.outcome(first), r.outcome(second)))
+
+		pass(time.Second)
+		r.main().journal = &failingOnce{Journal: r.main().journal}
+		unwritten := r.queue(second, 3, "C@3 c")
+		is(t, r.outcome(unwritten), ErrNotWritten)
+		is(t, r.outcome(r.queue(unwritten, 4, "C@4 d")), ErrOutOfTurn)
+
+		// This one was queued just too late to see the stop.
+		must(t, r.main().Stop(t.Context(), "olga"))
+		refused := &Consuming{network: r.main(), request: newRequest(&entry{Kind: kindEvents, Offsets: Offsets{Serial: 3}}), run: second.run}
+		_, err := r.main().submit(t.Context(), refused.request)
+		is(t, err, ErrStopped)
+		must(t, r.main().Start(t.Context(), "olga"))
+		is(t, r.outcome(r.queue(refused, 4, "C@4 d")), ErrOutOfTurn)
+
+		must(t, r.consume(3, "C@3 c"))
+		r.crash()
+		r.open()
+		equal(t, "the serial", r.main().Offsets().Serial, 3)
+		r.expect("1 a", "2 b", "3 c")
+	})
 }
 
 func TestAClockWithTopicsIdlesOnlyAsFarAsTheyAreCaughtUp(t *testing.T) {
@@ -45,7 +98,7 @@ func TestABatchOfRecordsThatIsRepeatedHasNoEffect(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.start(eventClock, noB)
 		must(t, r.consume(1, "A@0 a"))
-		is(t, r.consume(1, "A@0 b", "C@20"), errStaleOffsets)
+		is(t, r.consume(1, "A@0 b", "C@20"), ErrOutOfTurn)
 		r.snapshot()
 		must(t, r.main().Stop(t.Context(), "olga"))
 		is(t, r.consume(2, "C@20", "C@20"), ErrStopped)

@@ -39,7 +39,8 @@ func (n *Network) Tenure() int64 { return n.tenure.number }
 func (s *Store) TakeHome(ctx context.Context, id, server string) (*Network, error) {
 	t := &tenure{id: id}
 	err := s.writers.QueryRowContext(ctx, `
-		UPDATE homes SET tenure = tenure + 1, server = $2, open = false WHERE id = $1 AND stage = 'live' RETURNING tenure`,
+		UPDATE homes SET tenure = tenure + 1, server = $2, open = false, trouble = CASE WHEN server = $2 THEN trouble ELSE '' END
+		WHERE id = $1 AND stage = 'live' RETURNING tenure`,
 		id, server).Scan(&t.number)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrDeposed
