@@ -90,6 +90,11 @@ func (s *sieve) admit(batch []Pair, tolerance float64) []claim {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w, cut := s.window, s.cut()
+	if cap(s.pending)-len(s.pending) < len(batch) {
+		// Most of what was hopeful earlier no longer is, which saves the room from growing.
+		s.pending = slices.DeleteFunc(s.pending, func(c claim) bool { return !cut.Keeps(c.Value, c.tolerance) })
+		s.pending = slices.Grow(s.pending, len(s.pending)+len(batch))
+	}
 	for _, p := range batch {
 		if int(max(p.A, p.B)) >= w.Series || p.A == p.B || p.A > p.B && !w.Measure.Directed() || math.IsNaN(p.Value) || !(tolerance >= 0) {
 			s.fail(fmt.Errorf("it gave %v for the series %d and %d of %d, which makes no sense", p.Value, p.A, p.B, w.Series))
@@ -109,7 +114,15 @@ func (s *sieve) admit(batch []Pair, tolerance float64) []claim {
 func (s *sieve) takePending() []claim {
 	cut, claims := s.cut(), s.pending
 	s.pending = nil
-	return slices.DeleteFunc(claims, func(c claim) bool { return !s.hopeful(c, cut) })
+	claims = slices.DeleteFunc(claims, func(c claim) bool { return !s.hopeful(c, cut) })
+	// A judge of the binned measures spends most of its time on a new subject.
+	switch s.window.Measure {
+	case MutualInformation:
+		slices.SortFunc(claims, func(c, d claim) int { return cmp.Compare(c.A, d.A) })
+	case TransferEntropy:
+		slices.SortFunc(claims, func(c, d claim) int { return cmp.Compare(c.B, d.B) })
+	}
+	return claims
 }
 
 // hopeful also spares the many pairs that are clamped to 1 in a short window, once the rows are full of earlier ones.
