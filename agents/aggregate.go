@@ -72,6 +72,9 @@ type aggregate struct {
 	// The page of a rowless rule is only its own part.
 	empties, rowless bool
 
+	// room is nil unless the agent lodges.
+	room *mem.Ref
+
 	parts   []tally
 	noted   []float64
 	sample  summary.Sample
@@ -159,9 +162,23 @@ func (a *aggregate) newState() (state mem.Ref) {
 		a.create(&state, 0)
 		return state
 	}
-	state = a.host.Memory.New(int(a.rowsAt))
-	clear(a.page(state))
+	if a.room != nil {
+		state = *a.room
+	} else {
+		state = a.host.Memory.New(int(a.rowsAt))
+	}
+	clear(a.page(state)[:a.rowsAt])
 	return state
+}
+
+// Lodge declines a large state, since a key that has matched for good would keep its room.
+func (a *aggregate) Lodge(room *mem.Ref) (size int) {
+	const most = 128
+	if !a.rowless || a.rowsAt > most {
+		return 0
+	}
+	a.room = room
+	return int(a.rowsAt+7) &^ 7
 }
 
 func (a *aggregate) evaluate(t *term, tallied int) tally {
@@ -258,7 +275,9 @@ func (a *aggregate) Drop(state mem.Ref) {
 	if a.running != nil {
 		a.eachCell(a.page(state), summary.Running.Free)
 	}
-	a.ledger.Drop(state)
+	if a.room == nil {
+		a.ledger.Drop(state)
+	}
 }
 
 func (a *aggregate) Save(state mem.Ref, w *wire.Writer) {

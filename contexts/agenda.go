@@ -19,7 +19,7 @@ type agenda struct {
 	latest int64
 	// Up to the position sorted, the line's stays that are due together are in order of age.
 	sorted uint64
-	group  []mem.Handle
+	group  []mem.Ref
 	strays strays
 }
 
@@ -28,7 +28,7 @@ const inHeap = 1 << 31
 
 func (a *agenda) count() int { return a.line.count + len(a.strays.items) }
 
-func (a *agenda) set(h mem.Handle, st *stay, due int64) {
+func (a *agenda) set(h mem.Ref, st *stay, due int64) {
 	st.due = due
 	inOrder := due != window.Never && (due >= a.latest || a.line.count == 0)
 	if place := st.places[byDue]; place&inHeap == 0 {
@@ -49,7 +49,7 @@ func (a *agenda) set(h mem.Handle, st *stay, due int64) {
 }
 
 // first needs an agenda that is not empty.
-func (a *agenda) first() mem.Handle {
+func (a *agenda) first() mem.Ref {
 	if len(a.strays.items) == 0 {
 		return a.firstInLine()
 	}
@@ -63,11 +63,11 @@ func (a *agenda) first() mem.Handle {
 	return stray
 }
 
-func (a *agenda) older(g, h mem.Handle) int {
+func (a *agenda) older(g, h mem.Ref) int {
 	return a.line.stays.At(g).Compare(&a.line.stays.At(h).Stamp)
 }
 
-func (a *agenda) firstInLine() mem.Handle {
+func (a *agenda) firstInLine() mem.Ref {
 	if h := a.line.first(); a.line.head < a.sorted {
 		return h
 	}
@@ -118,8 +118,8 @@ func (a *agenda) soonest() int64 {
 }
 
 // all yields the stays in any order.
-func (a *agenda) all() iter.Seq[mem.Handle] {
-	return func(yield func(mem.Handle) bool) {
+func (a *agenda) all() iter.Seq[mem.Ref] {
+	return func(yield func(mem.Ref) bool) {
 		for _, item := range a.strays.items {
 			if !yield(item.stay) {
 				return

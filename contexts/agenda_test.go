@@ -13,14 +13,14 @@ import (
 func TestTheAgendaGivesTimersByTimeAndThenByAge(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, strayOneIn := range []int{1, 3, 1000} {
-		var stays mem.Slab[stay]
-		a := agenda{line: line{stays: &stays, which: byDue}, strays: strays{stays: &stays}}
-		var set []mem.Handle
-		order := func(g, h mem.Handle) int { return cmp.Or(cmp.Compare(stays.At(g).due, stays.At(h).due), a.older(g, h)) }
-		cancel := func(h mem.Handle) {
+		stays := stays{arena: &mem.Arena{}}
+		a := agenda{line: line{stays: stays, which: byDue}, strays: strays{stays: stays}}
+		var set []mem.Ref
+		order := func(g, h mem.Ref) int { return cmp.Or(cmp.Compare(stays.At(g).due, stays.At(h).due), a.older(g, h)) }
+		cancel := func(h mem.Ref) {
 			a.set(h, stays.At(h), window.Never)
-			set = slices.DeleteFunc(set, func(g mem.Handle) bool { return g == h })
-			stays.Free(h)
+			set = slices.DeleteFunc(set, func(g mem.Ref) bool { return g == h })
+			stays.arena.Free(h)
 		}
 		for turn := range 6000 {
 			due := int64(turn / 20)
@@ -29,7 +29,8 @@ func TestTheAgendaGivesTimersByTimeAndThenByAge(t *testing.T) {
 			}
 			switch choice := random.IntN(10); {
 			case len(set) == 0 || choice < 3 && len(set) < 100:
-				h, st := stays.New()
+				h := stays.arena.New(mem.SizeOf[stay]())
+				st := stays.At(h)
 				*st, set = stay{Opening: window.Opening{Stamp: window.Stamp{Input: uint64(turn)}}}, append(set, h)
 				a.set(h, st, due)
 			case choice < 7:

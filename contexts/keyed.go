@@ -20,6 +20,7 @@ type keyed struct {
 	// timed is set if a stay may have a timer, and counted if a number of events ends it.
 	fleeting, selfTimed, timed, counted bool
 
+	stays stays
 	count int
 	// start and end are those of the Fixed window that was last asked for.
 	start, end int64
@@ -32,29 +33,18 @@ type keyed struct {
 
 	spec *window.Spec
 	// byRank holds the order of recency while a snapshot loads.
-	byRank map[int]mem.Handle
+	byRank map[int]mem.Ref
 }
-
-// stay is a key's window. It fills one cache line, and so its ring keeps the count of
-// its events, plus one, where that ends a window.
-type stay struct {
-	window.Opening
-	entry, state mem.Ref
-	// touched is the time of the last event, and due that of the stay's one timer.
-	touched, due int64
-	// places are zero where the stay has none.
-	places [2]uint32
-}
-
-// A stay has a place in the agenda, and one in the order of recency.
-const byDue, byUse = 0, 1
 
 func newKeyed(s *store, lease window.Lease) *keyed {
 	k := &keyed{store: s, Keyed: *lease.Spec.Keyed, spec: lease.Spec, tenant: lease.Tenant, env: lease.Env, witness: lease.Witness, ring: s.rings}
 	k.fleeting, k.selfTimed, k.counted = k.spec.Fleeting, k.spec.SelfTimed, k.Shape == model.Tumbling && k.Count > 0
 	k.timed = k.selfTimed || k.Idle > 0 || k.Shortest() != window.Never
-	k.agenda.line, k.agenda.strays.stays = line{stays: &s.stays, which: byDue}, &s.stays
-	k.recency = line{stays: &s.stays, which: byUse}
+	if k.stays.arena = &s.Blocks; len(s.trackers) == 1 {
+		k.moveIn(lease.Lodger)
+	}
+	k.agenda.line, k.agenda.strays.stays = line{stays: k.stays, which: byDue}, k.stays
+	k.recency = line{stays: k.stays, which: byUse}
 	return k
 }
 
@@ -103,27 +93,21 @@ func (k *keyed) Handle(*event.Event) {
 
 // welcome offers its first event to a key, and reports whether the key then needs a stay.
 func (k *keyed) welcome() bool {
-	k.first = 0
+	if k.first = 0; k.lodged {
+		k.selectedEntry()
+	}
 	p := k.partition(&k.first, k.env.Now, k.selected.key)
 	if k.witness != nil {
 		k.witnessOpening()
 		k.witness.Visit(p, k.describe(k.fresh()))
 	}
 	k.tenant.TakePart(p)
-	return k.first != 0 || !k.fleeting
-}
-
-func (k *keyed) selectedStay() (mem.Handle, *stay) {
-	if k.selected.entry != 0 {
-		if h := k.selected.block.ring(k.ring).first; h != 0 {
-			return h, k.stays.At(h)
-		}
+	needed := k.first != 0 || !k.fleeting
+	if !needed && k.lodged {
+		k.forget(k.selected.entry)
 	}
-	return 0, nil
+	return needed
 }
-
-// events is 0 unless the rule counts them.
-func (k *keyed) events(st *stay) int { return int(k.entry(st.entry).ring(k.ring).count) - 1 }
 
 func (k *keyed) partition(state *mem.Ref, opened int64, key window.Key) *window.Partition {
 	switch {
@@ -154,26 +138,15 @@ func (k *keyed) around(t int64) (start, end int64) {
 	return k.start, k.end
 }
 
-func (k *keyed) open(state mem.Ref) (mem.Handle, *stay) {
+func (k *keyed) open(state mem.Ref) (mem.Ref, *stay) {
 	h, st := k.link()
 	st.state, st.touched = state, k.env.Now
 	k.tenant.Open(&st.Opening)
 	return h, st
 }
 
-// link gives the selected key a stay.
-func (k *keyed) link() (mem.Handle, *stay) {
-	ref := k.selectedEntry()
-	h, st := k.stays.New()
-	*st = stay{entry: ref, due: window.Never}
-	k.selected.block.head().spans++
-	*k.selected.block.ring(k.ring) = ring{first: h, count: 1}
-	k.count++
-	return h, st
-}
-
 // settle sets a stay's timer after a change, and reports whether the stay is still needed.
-func (k *keyed) settle(h mem.Handle, st *stay) bool {
+func (k *keyed) settle(h mem.Ref, st *stay) bool {
 	if st.state == 0 && k.fleeting {
 		k.remove(h)
 		return false
@@ -213,7 +186,7 @@ func after(t, duration int64) int64 {
 	return t + duration
 }
 
-func (k *keyed) finish(h mem.Handle) {
+func (k *keyed) finish(h mem.Ref) {
 	st := k.stays.At(h)
 	if k.witness != nil {
 		k.witnessEnd(st, window.Terminated)
@@ -224,26 +197,12 @@ func (k *keyed) finish(h mem.Handle) {
 	k.remove(h)
 }
 
-func (k *keyed) evict(h mem.Handle, how window.Ending) {
+func (k *keyed) evict(h mem.Ref, how window.Ending) {
 	if k.witness != nil {
 		k.witnessEnd(k.stays.At(h), how)
 	}
 	k.tenant.Evicted()
 	k.remove(h)
-}
-
-func (k *keyed) remove(h mem.Handle) {
-	st := k.stays.At(h)
-	if st.due != window.Never {
-		k.agenda.set(h, st, window.Never)
-	}
-	k.recency.leave(st)
-	k.tenant.Drop(st.state)
-	st.state = 0
-	*k.entry(st.entry).ring(k.ring) = ring{}
-	k.release(st.entry)
-	k.stays.Free(h)
-	k.count--
 }
 
 func (k *keyed) Census() window.Census {

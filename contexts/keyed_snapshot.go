@@ -16,7 +16,7 @@ func (k *keyed) SaveTimers(*wire.Writer) {}
 func (k *keyed) LoadTimers(*wire.Reader) {}
 
 func (k *keyed) Save() []window.Saved {
-	saved, ranks := make([]window.Saved, 0, k.count), make(map[mem.Handle]int, k.recency.count)
+	saved, ranks := make([]window.Saved, 0, k.count), make(map[mem.Ref]int, k.recency.count)
 	for h := range k.recency.all() {
 		ranks[h] = len(ranks)
 	}
@@ -25,7 +25,7 @@ func (k *keyed) Save() []window.Saved {
 		if slot.entry == 0 || k.entry(slot.entry).ring(k.ring).count == 0 {
 			continue
 		}
-		h := k.entry(slot.entry).ring(k.ring).first
+		h := k.stayOf(k.entry(slot.entry))
 		st, start := k.stays.At(h), beginBody(&w)
 		w.Int(st.touched)
 		w.Uint(uint64(k.events(st)))
@@ -45,7 +45,7 @@ func (k *keyed) Load(opening window.Opening, r *wire.Reader) {
 	k.selected.block.ring(k.ring).count += uint32(r.Below(max(1, k.Count)))
 	if rank := r.Below(max(1, k.MaxKeys)); k.MaxKeys > 0 && r.Require(k.byRank[rank] == 0) {
 		if k.byRank == nil {
-			k.byRank = map[int]mem.Handle{}
+			k.byRank = map[int]mem.Ref{}
 		}
 		k.byRank[rank] = h
 	}
@@ -59,7 +59,11 @@ func (k *keyed) Skip(r *wire.Reader) {
 	r.Int()
 	r.Uint()
 	r.Uint()
+	// A lodger needs a block for the moment.
+	k.selected.entry = k.Blocks.New(int(k.stays.offset))
 	k.tenant.Drop(k.tenant.LoadState(r))
+	k.Blocks.Free(k.selected.entry)
+	k.selected.entry = 0
 }
 
 func (k *keyed) Loaded() {

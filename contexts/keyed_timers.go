@@ -21,7 +21,7 @@ func (k *keyed) Fire() (nextDue int64) {
 }
 
 // fire does all that is due for one stay: the agent goes first, and a window's end before its expiry.
-func (k *keyed) fire(h mem.Handle) {
+func (k *keyed) fire(h mem.Ref) {
 	st, now := k.stays.At(h), k.env.Now
 	if k.selfTimed && k.tenant.Due(st.state) <= now {
 		k.tenant.Rouse(k.visiting(st, k.keyOf(st.entry)))

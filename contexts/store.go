@@ -19,25 +19,23 @@ import (
 
 // Memory holds what is open in all the stores of one shard, so that a store with few keys takes little room.
 type Memory struct {
-	spans   mem.Slab[span]
-	stays   mem.Slab[stay]
-	extras  mem.Slab[extra]
-	entries mem.Arena
-	// States is for the agents.
-	States     mem.Arena
-	partitions int
+	spans  mem.Slab[span]
+	extras mem.Slab[extra]
+	// Blocks has the entries, the stays and the agents' states.
+	Blocks                mem.Arena
+	stayCount, partitions int
 	warmer
 }
 
 // NewMemory returns one that grows from a heap.
 func NewMemory(heap *mem.Heap) *Memory {
 	m := &Memory{}
-	m.entries.Heap, m.spans.Heap, m.stays.Heap, m.States.Heap = heap, heap, heap, heap
+	m.spans.Heap, m.Blocks.Heap = heap, heap
 	return m
 }
 
 // Parts counts everything that is open: intervals, windows and partitions.
-func (m *Memory) Parts() int { return m.spans.Len() + m.stays.Len() + m.partitions }
+func (m *Memory) Parts() int { return m.spans.Len() + m.stayCount + m.partitions }
 
 // NewStore returns an empty store for rules that all get their keys from keyer.
 func (m *Memory) NewStore(keyer *window.Keyer, leases []window.Lease) window.Store {
@@ -77,6 +75,9 @@ type store struct {
 	table table
 	// rings is how many lists each entry has. The first spanRings hold spans, and each of the others at most one stay.
 	rings, spanRings int
+	// entryAt is where an entry begins in its block. It is 0 unless a stay comes before it, and lodged is set if a state does too.
+	entryAt int
+	lodged  bool
 
 	// masks lists those that keys can have. With just one, keys agree only if they are equal.
 	masks []window.Mask
@@ -119,7 +120,7 @@ func (s *store) Select(key window.Key, hash uint64) {
 	s.selected.entry, s.selected.block = s.lookUp(key, uint32(hash))
 }
 
-// entry is a block of memory: an entryHead, the rings, and the key's text.
+// entry is a block of memory, or the end of one: an entryHead, the rings, and the key's text.
 type entry []byte
 
 type entryHead struct {
@@ -135,7 +136,7 @@ const (
 	ringSize      = 8
 )
 
-func (m *Memory) entry(ref mem.Ref) entry { return m.entries.Bytes(ref) }
+func (s *store) entry(ref mem.Ref) entry { return s.Blocks.Bytes(ref)[s.entryAt:] }
 
 func (e entry) head() *entryHead { return mem.At[entryHead](e, 0) }
 
@@ -146,11 +147,7 @@ func (s *store) ringsOf(ref mem.Ref) []ring {
 	if ref == 0 {
 		return nil
 	}
-	// What Warm remembers may since have been freed, and hold anything.
-	if e := s.entry(ref); len(e) >= s.textAt() {
-		return mem.SliceAt[ring](e, entryHeadSize, uint32(s.rings))
-	}
-	return nil
+	return mem.SliceAt[ring](s.entry(ref), entryHeadSize, uint32(s.rings))
 }
 
 // keyOf returns an entry's key, which borrows from the entry.
@@ -188,7 +185,7 @@ func (s *store) selectedEntry() mem.Ref {
 		return s.selected.entry
 	}
 	key, textAt := s.selected.key, s.textAt()
-	ref := s.entries.New(textAt + len(key.Text))
+	ref := s.Blocks.New(s.entryAt + textAt + len(key.Text))
 	e := s.entry(ref)
 	for i := range s.rings {
 		*e.ring(i) = ring{}
@@ -206,15 +203,18 @@ func (s *store) selectedEntry() mem.Ref {
 // release lets go of an entry on behalf of one span.
 func (s *store) release(ref mem.Ref) {
 	head := s.entry(ref).head()
-	if head.spans--; head.spans > 0 {
-		return
+	if head.spans--; head.spans == 0 {
+		s.forget(ref)
 	}
+}
+
+func (s *store) forget(ref mem.Ref) {
 	if len(s.masks) > 1 {
 		s.forgetParts(ref)
 	}
 	if s.selected.entry == ref {
 		s.selected.entry = 0
 	}
-	s.table.remove(head.hash, ref)
-	s.entries.Free(ref)
+	s.table.remove(s.entry(ref).head().hash, ref)
+	s.Blocks.Free(ref)
 }

@@ -9,17 +9,17 @@ import (
 // strays is a heap of stays, by due time and then by age. It hears that a timer has
 // been put off only when the old time comes up.
 type strays struct {
-	stays *mem.Slab[stay]
+	stays stays
 	items []appointment
 }
 
 // appointment is no later than its stay is due.
 type appointment struct {
 	due  int64
-	stay mem.Handle
+	stay mem.Ref
 }
 
-func (s *strays) add(h mem.Handle, st *stay) {
+func (s *strays) add(h mem.Ref, st *stay) {
 	last := len(s.items)
 	s.items, st.places[byDue] = append(s.items, appointment{st.due, h}), inHeap|uint32(last)
 	heap.Fix(s, last)
@@ -34,7 +34,7 @@ func (s *strays) hasten(i int, due int64) {
 }
 
 // first needs a heap that is not empty.
-func (s *strays) first() mem.Handle {
+func (s *strays) first() mem.Ref {
 	for {
 		top := &s.items[0]
 		due := s.stays.At(top.stay).due

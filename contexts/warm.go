@@ -18,10 +18,13 @@ type warmer struct {
 	Fetcher mem.Fetcher
 }
 
+// foreseen is looked up at each step, since its entry may have come or gone meanwhile.
 type foreseen struct {
 	store *store
-	slot
+	hash  uint32
 }
+
+func (key foreseen) entry() mem.Ref { return key.store.table.likeliest(key.hash) }
 
 func (w *warmer) before(calls uint) *[]foreseen {
 	return &w.coming[(w.calls-calls)%uint(len(w.coming))]
@@ -39,7 +42,7 @@ func (s *store) Foresee(hashes []uint64) {
 	for _, whole := range hashes {
 		hash := uint32(whole)
 		if recent := &w.recent[hash>>22]; *recent != hash {
-			*recent, keys = hash, append(keys, foreseen{s, slot{hash: hash}})
+			*recent, keys = hash, append(keys, foreseen{s, hash})
 			s.table.want(&w.Fetcher, hash)
 		}
 	}
@@ -48,32 +51,49 @@ func (s *store) Foresee(hashes []uint64) {
 
 // Warm takes the next step for the keys that its stores have foreseen.
 func (m *Memory) Warm() {
-	f, keys := &m.Fetcher, *m.before(1)
-	for i := range keys {
-		keys[i].entry = keys[i].store.table.likeliest(keys[i].hash)
-		m.entries.Want(f, keys[i].entry)
+	f := &m.Fetcher
+	for _, key := range *m.before(1) {
+		m.Blocks.Want(f, key.entry())
 	}
 	for _, key := range *m.before(2) {
-		for i, r := range key.store.ringsOf(key.entry) {
-			if i < key.store.spanRings && m.spans.Has(r.first) {
-				mem.Want(f, m.spans.At(r.first))
-			} else if m.stays.Has(r.first) {
-				mem.Want(f, m.stays.At(r.first))
-			}
+		if s := key.store; !s.lodged {
+			s.wantWindows(key.entry())
 		}
 	}
 	for _, key := range *m.before(3) {
-		for i, r := range key.store.ringsOf(key.entry) {
-			if i < key.store.spanRings && m.spans.Has(r.first) {
-				m.States.Want(f, m.spans.At(r.first).state)
-			} else if m.stays.Has(r.first) {
-				m.States.Want(f, m.stays.At(r.first).state)
-			}
+		if s := key.store; s.entryAt == 0 {
+			s.wantStates(key.entry())
 		}
 	}
 	f.Fetch()
 	m.calls++
 	*m.before(0) = (*m.before(0))[:0]
+}
+
+func (s *store) wantWindows(entry mem.Ref) {
+	for i, r := range s.ringsOf(entry) {
+		switch {
+		case r.first == 0:
+		case i < s.spanRings:
+			mem.Want(&s.Fetcher, s.spans.At(r.first))
+		case s.entryAt == 0:
+			s.Blocks.Want(&s.Fetcher, mem.Ref(r.first))
+		default: // The stay came with its entry.
+			s.Blocks.Want(&s.Fetcher, stays{arena: &s.Blocks}.At(entry).state)
+		}
+	}
+}
+
+func (s *store) wantStates(entry mem.Ref) {
+	for i, r := range s.ringsOf(entry) {
+		switch {
+		case r.first == 0:
+		case i < s.spanRings:
+			s.Blocks.Want(&s.Fetcher, s.spans.At(r.first).state)
+		default:
+			s.Blocks.Want(&s.Fetcher, stays{arena: &s.Blocks}.At(mem.Ref(r.first)).state)
+		}
+	}
 }
 
 // warmTimers fetches what the next deadline of a tier will touch.
@@ -84,8 +104,8 @@ func (s *store) warmTimers(in *tier) {
 	f, first := &s.Fetcher, s.spans.At(in.first)
 	second := s.spans.At(first.inQueue.next)
 	s.table.want(f, s.entry(first.entry).head().hash)
-	s.entries.Want(f, second.entry)
-	s.States.WantStart(f, second.state)
+	s.Blocks.Want(f, second.entry)
+	s.Blocks.WantStart(f, second.state)
 	mem.Want(f, s.spans.At(second.inQueue.next))
 	f.Fetch()
 }
@@ -105,22 +125,21 @@ func (s *store) warmLine(l *line) {
 	}
 	f := &s.Fetcher
 	for position, end := stretch(2 * few); position < end; position++ {
-		if h := l.at(position); h != 0 {
-			mem.Want(f, s.stays.At(h))
-		}
+		s.Blocks.Want(f, l.at(position))
 	}
 	f.Fetch()
-	for position, end := stretch(few); position < end; position++ {
-		if h := l.at(position); h != 0 {
-			st := s.stays.At(h)
-			s.entries.Want(f, st.entry)
-			s.States.Want(f, st.state)
+	for position, end := stretch(few); position < end && !s.lodged; position++ {
+		if ref := l.at(position); ref != 0 {
+			st := l.stays.At(ref)
+			if s.Blocks.Want(f, st.state); st.entry != ref {
+				s.Blocks.Want(f, st.entry)
+			}
 		}
 	}
 	f.Fetch()
 	for position, end := stretch(0); position < end; position++ {
-		if h := l.at(position); h != 0 {
-			s.table.want(f, s.entry(s.stays.At(h).entry).head().hash)
+		if ref := l.at(position); ref != 0 {
+			s.table.want(f, s.entry(l.stays.At(ref).entry).head().hash)
 		}
 	}
 	f.Fetch()

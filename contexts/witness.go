@@ -72,7 +72,7 @@ func (k *keyed) witnessEnd(st *stay, how window.Ending) {
 func (k *keyed) Inspect(key window.Key, visit func(*window.Partition, window.Span)) {
 	inspect := func(ref mem.Ref) {
 		if ref != 0 && k.entry(ref).ring(k.ring).count > 0 {
-			st := k.stays.At(k.entry(ref).ring(k.ring).first)
+			st := k.stays.At(k.stayOf(k.entry(ref)))
 			visit(&window.Partition{State: &st.state, Key: k.keyOf(ref)}, k.describe(st))
 		}
 	}

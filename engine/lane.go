@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/portent-cep/portent/contexts"
 	"github.com/portent-cep/portent/engine/internal/plan"
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/mem"
@@ -95,7 +96,7 @@ func (l *lane) addGroup(planned *plan.Group) {
 		spec := r.Spec
 		spec.PerKey, spec.SelfTimed = l.engine.limits.WindowsPerKey, r.sleeper != nil
 		lease := window.Lease{Spec: &spec, Tenant: r, Env: &r.env}
-		if r.observed() {
+		if lease.Lodger, _ = r.agent.(agent.Lodger); r.observed() {
 			lease.Witness = r.watch
 		}
 		leases = append(leases, lease)

@@ -74,7 +74,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	r.env.Groups = mem.Padded[[]*event.Event](len(names.Groups))
 	r.env.Variables = mem.Padded[event.Value](len(names.Variables) + len(r.ContextVariables))
 	limits := agent.Limits{Waiting: l.engine.limits.WaitingEvents, Combinations: l.engine.limits.Combinations}
-	host := agent.Host{Env: &r.env, Memory: &l.memory.States, Limits: limits, Faults: r}
+	host := agent.Host{Env: &r.env, Memory: &l.memory.Blocks, Limits: limits, Faults: r}
 	if l.engine.tracer != nil {
 		r.watch = l.engine.tracer.follow(r)
 	}
@@ -118,6 +118,9 @@ func (r *rule) Open(o *window.Opening) {
 	o.Opener = l.causeID().Lo
 	r.opened++
 }
+
+// Unstamp hears that a window has closed before its rank was settled.
+func (r *rule) Unstamp(s *window.Stamp) { r.lane.stamps.withdraw(s) }
 
 // handle gives the tracker an event whose key has been selected, unless it has none.
 func (r *rule) handle(e *event.Event, unkeyed error) {

@@ -1,6 +1,11 @@
 package engine
 
-import "github.com/portent-cep/portent/internal/window"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/portent-cep/portent/internal/window"
+)
 
 // stamper gives windows their stamps, by which timers that are due together are ordered.
 //
@@ -15,12 +20,12 @@ type stamper struct {
 	rank uint32
 
 	openers   []*step
-	unsettled []*window.Stamp
+	unsettled []unsettled
 	// ranks has the final ranks of the first openers.
 	ranks []uint32
 }
 
-const provisional = 1 << 31
+const provisional = window.Provisional
 
 func (s *stamper) begin() { s.rank = 0 }
 
@@ -34,11 +39,26 @@ func (s *stamper) stamp(stamp *window.Stamp, cause *step, nth uint32) {
 	}
 	*stamp = window.Stamp{Time: cause.time, Input: cause.input, Rank: s.rank, Nth: nth}
 	if s.rank&provisional != 0 {
-		s.unsettled = append(s.unsettled, stamp)
+		s.unsettled = append(s.unsettled, unsettled{stamp, s.rank})
 	}
 }
 
-// settle is harmless where a window has closed and its memory holds another.
+// unsettled is a stamp with the provisional rank that it was given. Those rise through the list.
+type unsettled struct {
+	// stamp is nil once it has been withdrawn.
+	stamp *window.Stamp
+	rank  uint32
+}
+
+func (s *stamper) withdraw(stamp *window.Stamp) {
+	i, _ := slices.BinarySearchFunc(s.unsettled, stamp.Rank, func(u unsettled, rank uint32) int { return cmp.Compare(u.rank, rank) })
+	for s.unsettled[i].stamp != stamp {
+		i++
+	}
+	s.unsettled[i].stamp = nil
+}
+
+// settle is harmless where a span has closed and its memory holds another.
 func (s *stamper) settle(stamp *window.Stamp) {
 	if stamp.Rank&provisional != 0 {
 		stamp.Rank = s.ranks[stamp.Rank&^provisional]
@@ -98,8 +118,10 @@ func (u *unit) settleStamps() {
 
 func (l *lane) settleStamps() {
 	s := &l.stamps
-	for _, stamp := range s.unsettled {
-		s.settle(stamp)
+	for _, u := range s.unsettled {
+		if u.stamp != nil {
+			s.settle(u.stamp)
+		}
 	}
 	for timer := range l.firings.All() {
 		s.settle(&timer.firing.Stamp)

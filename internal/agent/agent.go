@@ -43,6 +43,13 @@ type Sleeper interface {
 	Wake(state *mem.Ref) bool
 }
 
+// Lodger is an Agent whose states may all have one small size, and so can lie in the blocks of their keys.
+type Lodger interface {
+	// Lodge returns that size, a multiple of 8, or 0 to decline. Having accepted, the agent neither makes nor frees blocks
+	// for its states: a new one takes the start of the block that room names at that moment.
+	Lodge(room *mem.Ref) (size int)
+}
+
 // Classifier is an Agent whose matches have different outcomes.
 type Classifier interface {
 	// Outcome returns a position in the kind's Outcomes.

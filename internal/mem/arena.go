@@ -115,6 +115,11 @@ func (a *Arena) Bytes(ref Ref) []byte {
 	return (*[1 << 30]byte)(c.at(ref))[:c.size:c.size]
 }
 
+// In returns the T at an offset of a block that is in use, and is known to have room for it.
+func In[T any](a *Arena, ref Ref, offset uint32) *T {
+	return (*T)(unsafe.Add(a.chunks[ref>>offsetBits].start, uint32(ref%FirstRef)*grain+offset))
+}
+
 // Want adds a block to what a Fetcher will load. It ignores a Ref that names no block.
 func (a *Arena) Want(f *Fetcher, ref Ref) {
 	if ref >= FirstRef {

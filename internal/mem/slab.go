@@ -42,9 +42,6 @@ func (s *Slab[T]) newChunk() []T {
 // Len counts the items in use.
 func (s *Slab[T]) Len() int { return int(s.used) - len(s.free) }
 
-// Has reports whether At can take a handle, which may be a free item's.
-func (s *Slab[T]) Has(h Handle) bool { return h-1 < s.used }
-
 // At returns an item.
 func (s *Slab[T]) At(h Handle) *T { return &s.chunks[h/slabChunk][h%slabChunk] }
 

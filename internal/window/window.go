@@ -32,6 +32,9 @@ type Stamp struct {
 	Nth uint32
 }
 
+// Provisional is set in a Rank that the tenant has yet to settle.
+const Provisional = 1 << 31
+
 // Compare returns a negative number if s opened before other.
 func (s *Stamp) Compare(other *Stamp) int {
 	if s.Time != other.Time {
@@ -99,6 +102,8 @@ type Tenant interface {
 	// says that a timer has been set.
 	Open(o *Opening)
 	Wake(due int64)
+	// Unstamp says that the memory of a Provisional stamp is about to be put to another use.
+	Unstamp(s *Stamp)
 	// Unkeyed counts the event in hand as skipped for want of a key.
 	Unkeyed(err error)
 	// TakePart offers the event in hand to a partition.
@@ -140,6 +145,8 @@ type Lease struct {
 	Spec   *Spec
 	Tenant Tenant
 	Env    *expression.Env
+	// Lodger is the rule's agent, if it is one.
+	Lodger agent.Lodger
 	// Witness is nil unless the rule is being explained.
 	Witness Witness
 }
