@@ -6,6 +6,7 @@ import (
 	"github.com/portent-cep/portent/internal/client"
 	"github.com/portent-cep/portent/scenarios/fraud"
 	"github.com/portent-cep/portent/scenarios/market"
+	"github.com/portent-cep/portent/scenarios/traffic"
 )
 
 // scenario is a demo. Its name is also that of its network, and of its file among the shipped rules.
@@ -23,6 +24,10 @@ var scenarios = []scenario{
 	{
 		name: "fraud", past: "two hours of card payments", madeUp: "The payments, the cards and the attacks are made up.",
 		screen: "The fraud desk", path: "desk", run: fraud.Demo,
+	},
+	{
+		name: "traffic", past: "two hours of a motorway", madeUp: "The road and its traffic are made up, and run 20 times as fast as real time.",
+		screen: "The road", path: "traffic", run: traffic.Demo,
 	},
 	{
 		name: "market", past: "half an hour of a stock market", madeUp: "The symbols and their prices are made up.",

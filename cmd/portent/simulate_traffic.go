@@ -168,6 +168,9 @@ func (o *trafficOptions) runLive(ctx context.Context, messages io.Writer) error 
 		live.Road.Schedule(*o.Plant.Incident)
 		live.Twin.Schedule(*o.Plant.Incident)
 	}
+	if err := live.Report(ctx); err != nil {
+		return err
+	}
 	if err = live.Run(ctx, o.speed); ctx.Err() == nil {
 		return err
 	}

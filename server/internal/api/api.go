@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -55,6 +56,8 @@ type API struct {
 	streams *streams
 	// stopping is closed by Drain.
 	stopping chan struct{}
+	// commanding has a mutex for each network, which keeps a command together with its precondition.
+	commanding sync.Map
 }
 
 // route is one operation that needs a token.
@@ -73,7 +76,7 @@ const (
 
 func (a *API) routes() []route {
 	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes(),
-		a.graphRoutes(), a.clusterRoutes())
+		a.graphRoutes(), a.commandRoutes(), a.clusterRoutes())
 }
 
 func (a *API) serverRoutes() []route {

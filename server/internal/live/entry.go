@@ -29,7 +29,7 @@ type entry struct {
 	Until int64  `json:"until,omitempty"`
 	After uint64 `json:"after,omitempty"`
 
-	// For rules, whose body is the network's source. A table has Comment and FromFile too.
+	// For rules, whose body is the network's source. A table has Comment and FromFile too, and a command a Comment.
 	Comment  string `json:"comment,omitempty"`
 	Base     *int   `json:"base,omitempty"`
 	Fresh    bool   `json:"fresh,omitempty"`

@@ -106,6 +106,9 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 			Kind: problem.Kind, Reason: problem.Reason, Record: bytes.Clone(problem.text[:min(len(problem.text), maxKeptRecord)]),
 		})
 	}
+	if e.Comment != "" && out.receipt.Accepted > 0 {
+		m.audit(e, out, "command", e.Comment)
+	}
 	// A batch that gave no event may be sent again, perhaps to mended rules.
 	if e.Key != "" && out.receipt.Accepted > 0 {
 		out.results.Receipts = []store.Receipt{keptReceipt(e, out.receipt)}

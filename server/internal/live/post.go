@@ -23,6 +23,8 @@ type Batch struct {
 	Key string
 	// Resume, if set, is how far the source has got with this batch. Network.Resume returns it, also after a restart.
 	Resume string
+	// Command, if set, is what the audit trail says of the batch.
+	Command string
 }
 
 // Post returns when the batch is on disk and applied. Records that are refused are no error.
@@ -39,7 +41,7 @@ func (n *Network) Post(ctx context.Context, b Batch) (Receipt, error) {
 }
 
 func (n *Network) post(ctx context.Context, b Batch) (Receipt, error) {
-	r := newRequest(&entry{Kind: kindEvents, Actor: b.Source, Input: inputOf(b), Key: b.Key, Resume: b.Resume, body: b.Body})
+	r := newRequest(&entry{Kind: kindEvents, Actor: b.Source, Input: inputOf(b), Key: b.Key, Resume: b.Resume, Comment: b.Command, body: b.Body})
 	if b.Key != "" {
 		if receipt, repeated, err := n.claim(ctx, r); repeated || err != nil {
 			return receipt, err

@@ -8,6 +8,7 @@ import { useHasDesk } from "../desk/offered";
 import { navigate, networkPath } from "../lib/location";
 import { useStore } from "../lib/store";
 import { useHasMarket } from "../market/offered";
+import { useHasRoad } from "../traffic/offered";
 import logo from "./logo.svg";
 import { theme, zoneChoice } from "./preferences";
 import { screens, type Screen } from "./screens";
@@ -37,7 +38,11 @@ export function Sidebar({
   section?: string;
 }) {
   const { version, cluster } = useServer().data ?? {};
-  const has: Record<string, boolean> = { desk: useHasDesk(network?.name), market: useHasMarket(network?.name) };
+  const has: Record<string, boolean> = {
+    desk: useHasDesk(network?.name),
+    market: useHasMarket(network?.name),
+    traffic: useHasRoad(network),
+  };
   const offered = screens.filter(({ path }) => has[path] ?? true);
   return (
     <aside className="sidebar" aria-label="Sidebar">

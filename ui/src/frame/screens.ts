@@ -1,4 +1,4 @@
-import { BellRing, Ban, PencilRuler, Send, ShieldCheck, Table2, Waypoints, Workflow, type LucideIcon } from "lucide-react";
+import { BellRing, Ban, PencilRuler, Send, ShieldCheck, Table2, TrafficCone, Waypoints, Workflow, type LucideIcon } from "lucide-react";
 import { lazy, type ComponentType } from "react";
 
 /** What lies at /networks/NAME/PATH and below. */
@@ -18,6 +18,7 @@ export const screens: Screen[] = [
   { path: "", label: "Overview", group: "Watch", icon: Workflow, View: lazy(() => import("../overview")) },
   { path: "alerts", label: "Alerts", group: "Watch", icon: BellRing, View: lazy(() => import("../alerts")) },
   { path: "desk", label: "Fraud desk", group: "Watch", icon: ShieldCheck, View: lazy(() => import("../desk")) },
+  { path: "traffic", label: "Traffic", group: "Watch", icon: TrafficCone, View: lazy(() => import("../traffic")) },
   { path: "market", label: "Market", group: "Watch", icon: Waypoints, View: lazy(() => import("../market")) },
   { path: "studio", label: "Rule studio", group: "Build", icon: PencilRuler, View: Studio },
   { path: "tables", label: "Tables", group: "Build", icon: Table2, View: lazy(() => import("../tables")) },
