@@ -39,7 +39,7 @@ func NewDatums(t *event.Type) (*Datums, error) {
 		f.plain = f.plain && a.Dimension == 0 && (i == 0 && a.Kind == event.String || i > 0 && (a.Kind == event.Int || a.Kind == event.Bool))
 	}
 	for _, a := range t.Attributes {
-		f.plain = f.plain && !(a.BuiltIn && a.Required)
+		f.plain = f.plain && (!a.BuiltIn || !a.Required)
 	}
 	return f, nil
 }

@@ -72,10 +72,10 @@ func (r *Reader) take() {
 	switch {
 	case r.ended:
 		r.waiting = nil
-	case keep && bytes.HasSuffix(datagram, []byte("\n")):
-		r.rest = datagram
 	case keep:
-		r.rest = append(datagram, '\n')
+		if r.rest = datagram; !bytes.HasSuffix(datagram, []byte("\n")) {
+			r.rest = append(r.rest, '\n')
+		}
 	}
 }
 

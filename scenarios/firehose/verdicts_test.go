@@ -206,6 +206,21 @@ func TestCrowdedTablesGetTheModelsVerdicts(t *testing.T) {
 	}
 }
 
+// A run's allocations are for its start, its growth and what it derives.
+func TestADatumAllocatesNothing(t *testing.T) {
+	for stream := PowerLaw; stream <= TwoLevel; stream++ {
+		const packets = 4000
+		settings, network := Settings{Stream: stream}, shipped(t, setup{stream, 1000, 24})
+		text := generate(settings, packets)
+		allocations := testing.AllocsPerRun(1, func() {
+			replay.Run(network, []string{"-"}, replay.Streams{In: bytes.NewReader(text), Out: io.Discard, Messages: io.Discard}, replay.Options{})
+		})
+		if each := allocations / float64(packets*settings.PerPacket()); each > 0.05 {
+			t.Errorf("stream %d: %.3f allocations for a datum", stream, each)
+		}
+	}
+}
+
 // BenchmarkRun is for profiles. scenarios/firehosebench has the comparison with the reference.
 func BenchmarkRun(b *testing.B) {
 	for stream := PowerLaw; stream <= TwoLevel; stream++ {
