@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -51,11 +50,13 @@ func workloads() []workload {
 	table := &Table{Delimiter: ",", Columns: append([]string{"Name", "OccurrenceTime"}, types.Types[0].Names()[2:11]...)}
 	with := func(name, format string, decode func(*Decoder, []byte) (event.Event, error)) workload {
 		w, random := workload{name: name, decode: decode, decoder: NewDecoder(Settings{Types: types})}, rand.New(rand.NewPCG(7, 8))
-		for i := range int64(2048) {
-			country := 1 + random.IntN(200)
-			w.records = append(w.records, fmt.Appendf(nil, format, 1772280000000+3*i, random.Uint64(), random.IntN(2), 40*random.ExpFloat64(),
-				random.Uint64(), 1772323200000+random.Int64N(1e11), country, country, random.IntN(5e6)))
-			w.records[i] = slices.Grow(w.records[i], Slack)
+		// The records lie end to end, as those of a batch do.
+		text := make([]byte, 0, 512<<10)
+		for i := range int64(1024) {
+			country, start := 1+random.IntN(200), len(text)
+			text = fmt.Appendf(text, format, 1772280000000+3*i, random.Uint64(), random.IntN(2), 40*random.ExpFloat64(),
+				random.Uint64(), 1772323200000+random.Int64N(1e11), country, country, random.IntN(5e6))
+			w.records = append(w.records, text[start:])
 		}
 		return w
 	}

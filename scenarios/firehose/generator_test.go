@@ -64,9 +64,7 @@ func TestThePowerLaw(t *testing.T) {
 
 // The figures are what the official generators give in 100,000 packets.
 func TestTheWheelsMakeAsManyKeysAsTheOfficialOnes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("millions of datums")
-	}
+	long(t)
 	for stream, want := range map[int]float64{ActiveSet: 4_260_338, TwoLevel: 2_446_843} {
 		g := New(Settings{Stream: stream})
 		keys := 0.0

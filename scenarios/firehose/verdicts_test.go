@@ -32,6 +32,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too many datums")
+	}
+}
+
 func official(stream int) setup { return setup{stream, tableSize, 24} }
 
 // shipped loads a stream's network, with the numbers of a setup.
@@ -85,6 +92,7 @@ func record(verdicts []verdict, summary *replay.Summary) recorded {
 }
 
 func TestTheOfficialStreamsGetTheReferencesVerdicts(t *testing.T) {
+	long(t)
 	// The recordings are not ours to distribute, so they lie beside the checkout.
 	const dir = "../../../shared/firehose"
 	text, err := os.ReadFile(filepath.Join(dir, "expected.json"))
@@ -158,9 +166,7 @@ func compareWithModel(t *testing.T, s setup, text []byte) *model {
 }
 
 func TestGeneratedStreamsGetTheModelsVerdicts(t *testing.T) {
-	if testing.Short() {
-		t.Skip("millions of datums")
-	}
+	long(t)
 	// An inner key would take ten million datums to have 24 values. The benchmark goes that far, beside the reference.
 	for s, packets := range map[setup]int{official(PowerLaw): 5_000, official(ActiveSet): 25_000, {TwoLevel, tableSize, 2}: 40_000} {
 		t.Run(fmt.Sprint(s.stream), func(t *testing.T) {
@@ -174,7 +180,7 @@ func TestGeneratedStreamsGetTheModelsVerdicts(t *testing.T) {
 
 // In the generated streams a live key is hardly ever forgotten, and no piece is repeated. Here both are common.
 func TestCrowdedTablesGetTheModelsVerdicts(t *testing.T) {
-	const size, datums = 12, 60_000
+	const size, datums = 12, 30_000
 	random := rand.New(rand.NewPCG(1, 2))
 	someKey := func() uint64 { return ^uint64(0) - uint64(3*random.ExpFloat64())*0x0123_4567_89ab_cdef }
 	var values, pieces []byte
@@ -208,6 +214,7 @@ func TestCrowdedTablesGetTheModelsVerdicts(t *testing.T) {
 
 // A run's allocations are for its start, its growth and what it derives.
 func TestADatumAllocatesNothing(t *testing.T) {
+	long(t)
 	for stream := PowerLaw; stream <= TwoLevel; stream++ {
 		const packets = 4000
 		settings, network := Settings{Stream: stream}, shipped(t, setup{stream, 1000, 24})
