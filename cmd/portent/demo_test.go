@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,13 +18,14 @@ import (
 	"github.com/portent-cep/portent/internal/client"
 )
 
-func TestTheDemoHasAPastAndAPresentAndLeavesNothingBehind(t *testing.T) {
+// startDemo returns when a scenario is ready. At the test's end the demo must stop cleanly and leave nothing behind.
+func startDemo(t *testing.T, scenario string) client.Network {
 	if runtime.GOOS == "windows" || testing.Short() {
 		t.Skip("the demo takes a few seconds, and is ended by a signal")
 	}
 	temporary := t.TempDir()
 	var messages strings.Builder
-	demo := exec.Command("portent", "demo", "fraud", "--listen", "127.0.0.1:0")
+	demo := exec.Command("portent", "demo", scenario, "--listen", "127.0.0.1:0")
 	demo.Env, demo.Stderr = append(os.Environ(), "TMPDIR="+temporary), &messages
 	out, err := demo.StdoutPipe()
 	if err == nil {
@@ -32,16 +34,30 @@ func TestTheDemoHasAPastAndAPresentAndLeavesNothingBehind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() {
+	t.Cleanup(func() {
 		_ = demo.Process.Signal(syscall.SIGINT)
 		err := demo.Wait()
 		if left, _ := filepath.Glob(temporary + "/*"); err != nil || left != nil || !strings.HasSuffix(messages.String(), "ends the demo.\n") {
 			t.Errorf("the demo ended with %v, and left %v:\n%s", err, left, &messages)
 		}
-	}()
+	})
 	line, _ := bufio.NewReader(out).ReadString('\n')
-	network := client.Network{Server: regexp.MustCompile(`http://[^/]+`).FindString(line), Name: "fraud"}
+	return client.Network{Server: regexp.MustCompile(`http://[^/]+`).FindString(line), Name: scenario}
+}
 
+func TestTheMarketDemoHasGraphsWithAPast(t *testing.T) {
+	network := startDemo(t, "market")
+	var together, leading struct{ Steps []struct{ Edges int } }
+	err := errors.Join(network.Call(t.Context(), http.MethodGet, "/graphs/Together/activity?step=60000", nil, &together),
+		network.Call(t.Context(), http.MethodGet, "/graphs/Leading/activity?step=60000", nil, &leading))
+	// Two sectors of seven become one in the second regime, which adds up to 49 edges.
+	if err != nil || len(together.Steps) < 30 || together.Steps[25].Edges < together.Steps[10].Edges+25 || len(leading.Steps) < 20 {
+		t.Errorf("the edges by minute are %v and %v: %v", together, leading, err)
+	}
+}
+
+func TestTheFraudDemoHasAPastAndAPresent(t *testing.T) {
+	network := startDemo(t, "fraud")
 	for _, state := range []string{"new", "escalated", "fraud", "genuine"} {
 		var page struct{ Total int }
 		if err := network.Call(t.Context(), http.MethodGet, "/cases?state="+state, nil, &page); err != nil || page.Total == 0 {

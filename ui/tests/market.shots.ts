@@ -9,6 +9,4 @@ test("the market", async ({ page, portent }) => {
     await expect(page.locator("canvas")).toBeVisible();
     await shoot(page, name);
   }
-  await page.getByRole("region", { name: "Hubs" }).scrollIntoViewIfNeeded();
-  await shoot(page, "market-below");
 });

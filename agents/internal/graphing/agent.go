@@ -12,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/internal/expression"
 	"github.com/portent-cep/portent/internal/graph"
 	"github.com/portent-cep/portent/internal/mem"
+	"github.com/portent-cep/portent/internal/wire"
 )
 
 type ref = mem.Ref
@@ -32,6 +33,8 @@ type report struct {
 	changes  []change
 	ranking  []graph.Hub
 	vertices int
+	// bound is what the match in hand is about: an edge, or a hub alone.
+	bound graph.Pair
 	// asked has the vertices that an explanation is about.
 	asked []string
 }
@@ -163,12 +166,21 @@ func (g *grapher) Bind(match int) {
 	if position := match - len(g.changes); position >= 0 {
 		hub := g.ranking[position]
 		v[hubName], v[hubPosition], v[hubRank], v[hubEdges] = event.StringValue(hub.Name), count(position+1), event.DoubleValue(hub.Rank), count(hub.Edges)
+		g.bound = graph.Pair{A: hub.Name}
 		g.tellOfHub(hub)
 		return
 	}
 	c := g.changes[match]
 	v[edgeA], v[edgeB], v[edgeChange], v[edgeValue] = event.StringValue(c.A), event.StringValue(c.B), event.StringValue(c.word()), valueOf(c.row)
+	g.bound = c.Pair
 	g.tellOfChange(c)
+}
+
+func (g *grapher) Identify(dst []byte) []byte {
+	w := wire.Writer{Bytes: dst}
+	w.Text(g.bound.A)
+	w.Text(g.bound.B)
+	return w.Bytes
 }
 
 func count(n int) event.Value { return event.IntValue(int64(n)) }

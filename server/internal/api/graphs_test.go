@@ -1,11 +1,14 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/portent-cep/portent/server/internal/store"
 	"github.com/portent-cep/portent/server/internal/travel"
 )
 
@@ -74,6 +77,7 @@ func TestAGraphsPastIsServedAndOutlivesARestart(t *testing.T) {
 		"range?limit=1":                         `{"changes": [{}], "next": ` + second(20) + `}`,
 		"activity?from=0&step=20000":            `{"steps": [{"added": 3, "edges": 3}, {"added": 1, "removed": 3, "edges": 1}, {"added": 1, "removed": 1}]}`,
 		"values?at=19999&limit=2":               `{"time": ` + second(10) + `, "total": 4, "pairs": [{"value": 0.9}, {"a": "2", "b": "3", "value": -0.8}]}`,
+		"activity?to=10001":                     `{"steps": [{"added": 3}]}`,
 		"values?at=45000":                       `{"time": null, "pairs": []}`,
 		"path?a=1&b=3&at=20000":                 `{"path": ["1", "2", "3"]}`,
 		"path?a=1&b=4":                          `{"path": null}`,
@@ -100,6 +104,25 @@ func TestAGraphsPastIsServedAndOutlivesARestart(t *testing.T) {
 	s.window(90, "1 2 0.95")
 	s.do(links+"/snapshot?at=29999", "").fails(410, "too-old", "the graph is kept only from 1970-01-01T00:00:30.000Z")
 	s.do(links+"/activity", "").is(http.StatusOK)
+}
+
+func TestAGraphIsKeptWhileNobodyAsks(t *testing.T) {
+	s := withGraphs(t, setup{})
+	s.do("PUT "+linked, linkRules).is(http.StatusCreated)
+	s.window(10, "1 2 0.9")
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { s.config.Graphs.Run(ctx) })
+	defer running.Wait()
+	defer cancel()
+	n := must(s.config.Networks.Get("linked"))
+	eventually(t, "the store had the graph", func() (has bool) {
+		check(n.Store().Graph("Links").Read(ctx, func(r store.GraphReader) error {
+			has = r.Cursor == n.Cursor()
+			return nil
+		}))
+		return has
+	})
 }
 
 func TestAGraphsPastStaysTrueThroughEdits(t *testing.T) {

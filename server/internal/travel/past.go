@@ -171,14 +171,14 @@ func (p *Past) Activity(ctx context.Context, from, to, length int64) ([]Stretch,
 	if count > 10_000 {
 		return nil, ErrTooFine
 	}
-	// Starting a millisecond early counts the changes of the first instant, unless that is the first that is kept.
-	first, _, _, err := p.Extent(ctx)
+	// Starting a millisecond early counts the changes of the first instant, unless what came before is gone.
+	start, edges, stretches := from, 0, make([]Stretch, count)
+	err := p.read(ctx, from, func(r store.GraphReader) error {
+		start = max(from-1, r.Horizon)
+		return nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	start, edges, stretches := from-1, 0, make([]Stretch, count)
-	if from == first {
-		start = from
 	}
 	err = p.walk(ctx, start, to, func(g *graph.Graph) { edges = len(g.Edges) }, func(s *Step) bool {
 		in := &stretches[(s.Time-from)/length]

@@ -101,14 +101,15 @@ export function Slider({ graph, route, span, length, onLength, at, onMove }: Pro
 
 /** Bars above and below the slider's track. Their heights are roots, since one burst would flatten all the others. */
 function Changes({ activity: { step, steps }, span }: { activity: Activity; span: Span }) {
-  const most = Math.max(1, ...steps.flatMap(({ added, removed }) => [added, removed]));
+  // A graph's first step adds all its edges.
+  const most = Math.max(1, ...steps.slice(1).flatMap(({ added, removed }) => [added, removed]));
   const length = Math.max(step, span.to - span.from);
   const width = Math.min(8, (700 * step) / length);
   const bars = (count: "added" | "removed", up: number) =>
     steps
       .map((one) => {
         const x = (1000 * (Date.parse(one.from) - span.from)) / length - width / 2;
-        return `M${x} ${up * 2}v${up * 20 * Math.sqrt(one[count] / most)}h${width}V${up * 2}z`;
+        return `M${x} ${up * 2}v${up * 20 * Math.sqrt(Math.min(1, one[count] / most))}h${width}V${up * 2}z`;
       })
       .join("");
   return (

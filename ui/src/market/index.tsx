@@ -1,5 +1,5 @@
 import { EyeOff, Hourglass, PencilRuler, Waypoints } from "lucide-react";
-import { useEffect, useMemo, useState, type ReactNode } from "react";
+import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import { messageOf, useApi } from "../api/client";
 import { useNetwork, useTypes } from "../api/networks";
 import { Badge, Card, Empty, LinkButton, Loaded, NotFound, Notice, Page, Segmented } from "../design";
@@ -127,10 +127,14 @@ function Views({ graph, route, palette, span, frame }: Shared & { span: Span; fr
   const pair: Pair | undefined = a && b && a !== b ? [a, b] : first;
   const query = { a: pair?.[0], b: pair?.[1], at: frame.at };
   const path = useApi<{ path: string[] | null }>(`${route}/path`, { query, enabled: pair !== undefined, gcTime: 30_000 }).data?.path;
-  const onPair = (chosen?: Pair) => setParams({ a: chosen?.[0], b: chosen?.[1] });
+  const views = useRef<HTMLDivElement>(null);
+  function onPair(chosen?: Pair) {
+    setParams({ a: chosen?.[0], b: chosen?.[1] });
+    views.current?.querySelector(".market-history")?.scrollIntoView({ block: "nearest" });
+  }
   const onVertex = (name: string) => onPair(strongestPairOf(frame, name));
   return (
-    <div className="market-views">
+    <div ref={views} className="market-views">
       <HeatMap graph={graph} frame={frame} arranged={arranged} pair={pair} onPair={onPair} />
       <Drawing graph={graph} frame={frame} arranged={arranged} path={path ?? []} onPair={onPair} onVertex={onVertex} />
       <History graph={graph} route={route} span={span} at={frame.at} names={arranged.names} pair={pair} path={path} onPair={onPair} />

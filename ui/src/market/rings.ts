@@ -9,7 +9,7 @@ export interface Spot {
 
 const margin = { x: 46, y: 30 };
 /** The shape of the card that the drawing should fill. */
-const aspect = 1.1;
+const aspect = 1.3;
 
 /**
  * Puts each group on a ring, around its hub if one outranks the rest by far, and the rings in rows.
@@ -19,7 +19,7 @@ export function layOut(groups: Group[], rankOf: (name: string) => number) {
   const rings = groups.map(({ names }) => {
     const [first, second] = names.toSorted((a, b) => rankOf(b) - rankOf(a));
     const centre = names.length > 3 && rankOf(first!) > 1.5 * rankOf(second!) ? first : undefined;
-    const radius = Math.max(names.length > 2 ? 34 : 16, 5.6 * names.length);
+    const radius = Math.max(centre === undefined ? (names.length > 2 ? 34 : 16) : 44, 5.6 * names.length);
     return {
       centre,
       radius,
@@ -51,7 +51,8 @@ export function layOut(groups: Group[], rankOf: (name: string) => number) {
       const [x, y] = [left + width / 2, top + row.height / 2];
       if (centre !== undefined) spots.set(centre, { x, y, angle: Math.PI / 2 });
       rim.forEach((name, i) => {
-        const angle = 2 * Math.PI * (i / rim.length - 0.25);
+        // No spoke points straight down, where a centre has its label.
+        const angle = 2 * Math.PI * ((i + 0.5) / rim.length + 0.25);
         spots.set(name, { x: x + radius * Math.cos(angle), y: y + radius * Math.sin(angle), angle });
       });
       left += width;
