@@ -69,7 +69,7 @@ func TestTheFraudDemoHasAPastAndAPresent(t *testing.T) {
 		Ages []struct{ Cases int }
 	}
 	const minute = 60_000
-	err = network.Call(t.Context(), http.MethodGet, "/desk/overview", nil, &overview)
+	err := network.Call(t.Context(), http.MethodGet, "/desk/overview", nil, &overview)
 	if err != nil || overview.All.Took < 10*minute || overview.All.Took > 40*minute || overview.Ages[1].Cases == 0 || overview.Ages[2].Cases == 0 {
 		t.Errorf("the cases should have waited for minutes: %+v, %v", overview, err)
 	}

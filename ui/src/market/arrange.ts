@@ -54,7 +54,9 @@ export function arrange(frame: Frame, { directed, threshold }: GraphFacts, palet
   const likeness = (a: string, b: string) => value(a, b) ?? 0;
   const edges = frame.edges.filter(([a, b]) => shown.has(a) && shown.has(b));
   const all = components([...shown].sort(byName), edges);
-  const groups = palette.paint(all.filter((names) => names.length > 1).map((names) => (directed ? names : cluster(names, likeness, threshold))));
+  const groups = palette.paint(
+    all.filter((names) => names.length > 1).map((names) => (directed ? names : cluster(names, likeness, threshold))),
+  );
   const colors = new Map(groups.flatMap(({ names, color }) => names.map((name) => [name, color] as const)));
   return {
     names: [...colors.keys(), ...all.flat().filter((name) => !colors.has(name))],
