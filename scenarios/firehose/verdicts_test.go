@@ -167,7 +167,7 @@ func compareWithModel(t *testing.T, s setup, text []byte) *model {
 
 func TestGeneratedStreamsGetTheModelsVerdicts(t *testing.T) {
 	long(t)
-	// An inner key would take ten million datums to have 24 values. The benchmark goes that far, beside the reference.
+	// An inner key would take thirty million datums to have 24 values.
 	for s, packets := range map[setup]int{official(PowerLaw): 5_000, official(ActiveSet): 25_000, {TwoLevel, tableSize, 2}: 40_000} {
 		t.Run(fmt.Sprint(s.stream), func(t *testing.T) {
 			m := compareWithModel(t, s, generate(Settings{Stream: s.stream, Seed: 7}, packets))

@@ -53,7 +53,7 @@ func measure(c config, log io.Writer) (rows []score.Row, err error) {
 		udp := score.Row{Work: fmt.Sprintf("FireHose %d over UDP", stream), Beside: file.Beside, Unit: "datums a second", Rate: true, Target: targets[stream].udp, Skipped: skipped}
 		if skipped == "" {
 			t := &contest{config: c, Settings: firehose.Settings{Stream: stream, Seed: 1}, log: log, sides: built.sides(stream), path: filepath.Join(dir, "stream.firehose")}
-			if err := t.run(&file, &udp); err != nil {
+			if err := t.run(built, &file, &udp); err != nil {
 				return nil, fmt.Errorf("FireHose %d: %w", stream, err)
 			}
 		}
@@ -64,9 +64,14 @@ func measure(c config, log io.Writer) (rows []score.Row, err error) {
 	return append(rows, udpRows...), nil
 }
 
-func (t *contest) run(file, udp *score.Row) error {
+func (t *contest) run(built programs, file, udp *score.Row) error {
 	if err := t.writeStream(); err != nil {
 		return err
+	}
+	if t.Stream == firehose.TwoLevel {
+		if err := t.compareHasty(built); err != nil {
+			return err
+		}
 	}
 	for range t.rounds {
 		if err := t.fromFile(); err != nil {
@@ -82,6 +87,19 @@ func (t *contest) run(file, udp *score.Row) error {
 		var rates [2]float64
 		rates, err = t.overUDP(packets)
 		udp.Other, udp.Portent = append(udp.Other, rates[0]), append(udp.Portent, rates[1])
+	}
+	return err
+}
+
+// compareHasty is not timed.
+func (t *contest) compareHasty(built programs) (err error) {
+	hasty := *t
+	if hasty.sides, err = built.hastySides(filepath.Dir(t.path)); err != nil {
+		return err
+	}
+	fmt.Fprint(t.log, "Judging at the second value: ")
+	if err = hasty.fromFile(); err == nil && len(hasty.verdicts[0].listed) == 0 {
+		err = errors.New("there is no verdict to compare; give more -packets")
 	}
 	return err
 }

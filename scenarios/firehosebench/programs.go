@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/udp"
+	"github.com/portent-cep/portent/scenarios/firehose"
 	"github.com/portent-cep/portent/scenarios/internal/process"
 )
 
@@ -69,9 +70,10 @@ type analytic struct {
 	read    func(out, messages string) (result, error)
 }
 
-func (p programs) sides(stream int) [2]analytic {
+// sides passes any flags to the reference.
+func (p programs) sides(stream int, flags ...string) [2]analytic {
 	reference := func(path string) *exec.Cmd {
-		cmd := process.Command(filepath.Join(p.reference, fmt.Sprint("anomaly", stream)), "0")
+		cmd := process.Command(filepath.Join(p.reference, fmt.Sprint("anomaly", stream)), append(flags, "0")...)
 		if cmd.Env = append(cmd.Environ(), "LD_PRELOAD="+p.shim); path != "" {
 			cmd.Env = append(cmd.Env, "FIREHOSE_FILE="+path)
 		}
@@ -81,6 +83,18 @@ func (p programs) sides(stream int) [2]analytic {
 		return process.Command(p.portent, "run", filepath.Join(p.rules, fmt.Sprintf("firehose-%d.json", stream)), cmp.Or(path, "--udp=127.0.0.1:0"))
 	}
 	return [2]analytic{{"the reference", reference, readReference}, {"Portent", portent, readPortent}}
+}
+
+// hastySides are the third analytic's with a verdict at the second value, flagged unless both are 1.
+// At the 24th there would be none to compare before some 730,000 packets.
+func (p programs) hastySides(dir string) ([2]analytic, error) {
+	const name = "firehose-3.json"
+	source, err := os.ReadFile(filepath.Join(p.rules, name))
+	if err == nil {
+		hasty := strings.NewReplacer("values = 24", "values = 2", "ones <= 4", "ones <= 1").Replace(string(source))
+		p.rules, err = dir, os.WriteFile(filepath.Join(dir, name), []byte(hasty), 0o600)
+	}
+	return p.sides(firehose.TwoLevel, "-t", "2", "-m", "1"), err
 }
 
 // sender feeds a program that listens at an address, until it has ended.
