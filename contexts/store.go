@@ -3,8 +3,9 @@
 //
 // A store belongs to one shard, and so to one goroutine at a time. It finds a key by
 // hash; the key's entry leads to a list of spans for each rule; a span is an
-// interval or a window. A rule without a context has one stay in place of the list. None of these holds a pointer, so the garbage collector's
-// work does not grow with the number of keys.
+// interval or a window. A rule without a context has one stay in place of the list.
+// None of these holds a pointer, so the garbage collector's work does not grow with the
+// number of keys.
 //
 // The package is the engine's. Programs that embed Portent have no use for it.
 package contexts

@@ -82,7 +82,9 @@ func TestANullThatWouldFailInExprSyntaxReachesEveryRule(t *testing.T) {
 
 // The stopwatch is read as a lane begins each of its first steps, and after each rule that it asks.
 func TestAnEventMeetsOnlyItsOwnRuleOfACrowd(t *testing.T) {
-	for _, fields := range []string{passOn, countByK} {
+	rolling := `"key": "k", "window": {"type": "Rolling", "count": 5}, ` + quietTotal
+	pattern := `"key": "k", "epaType": "Pattern", "within": 9, "steps": [{"name": "a"}, {"name": "b", "condition": "b.x > a.x"}], "derivedEvents": [{"name": "Out"}]`
+	for _, fields := range []string{passOn, countByK, rolling, pattern} {
 		readings := 0
 		r := start(t, crowd(300, "A.id = %[1]d", fields), engine.Options{Shards: 1, Stopwatch: func() time.Duration { readings++; return 0 }})
 		r.send(numbered(400, "A@1 k=a id=%d")...)

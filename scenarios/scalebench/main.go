@@ -28,7 +28,7 @@ func main() {
 	flag.IntVar(&c.events, "events", 1_000_000, "payments in each measurement")
 	flag.IntVar(&c.rounds, "rounds", 5, "rounds of measurement")
 	flag.IntVar(&c.rules, "rules", 5000, "rules to compare with 5")
-	flag.IntVar(&c.keys, "keys", 10_000_000, "open keys to compare with a hundredth as many; each takes about 250 bytes")
+	flag.IntVar(&c.keys, "keys", 10_000_000, "open keys to compare with a hundredth as many; each takes about 200 bytes")
 	asJSON := flag.Bool("json", false, "write rows for scenarios/bench, and exit 0 even if a target is missed")
 	quick := flag.Bool("quick", false, "a small run, to see that the benchmark works")
 	flag.Parse()
