@@ -51,7 +51,7 @@ export function useHeard() {
   const hear = (events: DerivedEvent[]) =>
     events
       .filter(({ Name }) => wanted.has(Name))
-      .map((event) => ({ ...catalog.masked(event), at: Date.parse(event.OccurrenceTime) }) as unknown as Heard);
+      .map((event): Heard => ({ ...catalog.masked(event), at: Date.parse(event.OccurrenceTime) }));
   const past = useQuery({
     queryKey: [networkPath(network.name), "road events", catalog.structure.version],
     staleTime: Infinity,
