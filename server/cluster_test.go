@@ -2,9 +2,14 @@ package server
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	at "github.com/portent-cep/portent/internal/adapter/adaptertest"
+	"github.com/portent-cep/portent/internal/testservice"
 )
 
 func TestTheSettingsOfAClusterAreCheckedBeforeAnythingIsReached(t *testing.T) {
@@ -34,4 +39,40 @@ func TestTheSettingsOfAClusterAreCheckedBeforeAnythingIsReached(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestAClusterSpeaksTLSAndItsAdaptersMoveWithTheHome(t *testing.T) {
+	config, receiver, in := ordersConfig(t), at.NewReceiver(t), filepath.Join(t.TempDir(), "in")
+	config.Cluster, config.Postgres, config.Kafka.Brokers = ClusterConfig{Name: "trial", Partitions: 2}, testservice.Postgres(t), []string{testservice.Kafka(t)}
+	producer := at.Adapter("p", "File", "filename="+in, "formatter=json", "pollingInterval=10")
+	consumer := at.Adapter("c", "Rest", "URL="+receiver.URL, "contentType=application/json", "formatter=json", "+Large")
+	config.Adapters, config.Rules["orders"] = true, at.Orders(producer, consumer)
+	lender := useTLS(t, &config)
+	file, err := os.Create(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	deliver := func(id string) {
+		t.Helper()
+		if _, err := file.WriteString(strings.Replace(largeOrder, `"a"`, `"`+id+`"`, 1) + "\n"); err != nil {
+			t.Fatal(err)
+		}
+		poll, giveUp := time.NewTicker(10*time.Millisecond), time.Now().Add(time.Minute)
+		defer poll.Stop()
+		for !strings.Contains(receiver.Taken(), id) {
+			if (<-poll.C).After(giveUp) {
+				t.Fatalf("the consumer has sent only %s", receiver.Taken())
+			}
+		}
+	}
+	home, other := runServer(t, config), runServer(t, config)
+	other.client, other.scheme = lender.Client(), "https"
+	defer other.client.CloseIdleConnections()
+	deliver("first")
+	other.call("GET "+ordersPath+"/derived?type=Large", "", `"id":"first"`)
+	home.stop()
+	deliver("second")
+	other.call("GET "+ordersPath+"/status", "", `"accepted":1,`)
+	other.call("DELETE "+ordersPath, "", "204")
 }

@@ -195,19 +195,26 @@ func TestHealthIsAnsweredDuringRecovery(t *testing.T) {
 	}
 }
 
-func TestTLS(t *testing.T) {
-	// This is only for its certificate, which is good for 127.0.0.1, and a client that trusts it.
+// useTLS returns a server that is there only for its certificate, which is good for 127.0.0.1, and a client that trusts it.
+func useTLS(t *testing.T, config *Config) *httptest.Server {
+	t.Helper()
 	lender := httptest.NewUnstartedServer(nil)
 	lender.EnableHTTP2 = true
 	lender.StartTLS()
-	defer lender.Close()
+	t.Cleanup(lender.Close)
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	config, file := ordersConfig(t), filepath.Join(t.TempDir(), "both.pem")
+	file := filepath.Join(t.TempDir(), "both.pem")
 	text := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := errors.Join(err, os.WriteFile(file, text, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	config.TLSCert, config.TLSKey = file, file
+	return lender
+}
+
+func TestTLS(t *testing.T) {
+	config := ordersConfig(t)
+	lender := useTLS(t, &config)
 	s := runServer(t, config)
 	s.call("GET /healthz", "", "400 Bad Request")
 
