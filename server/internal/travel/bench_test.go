@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -17,18 +18,12 @@ import (
 // takes snapshots at random times. No graph is cached. The share of the pairs that have an edge decides the cost.
 func BenchmarkTenMillionChanges(b *testing.B) {
 	const vertices, windows, perWindow = 1600, 10_000, 1000
-	var pairs []graph.Pair
-	for i := range vertices {
-		for j := range i {
-			pairs = append(pairs, graph.Pair{A: fmt.Sprintf("S%04d", j), B: fmt.Sprintf("S%04d", i)})
-		}
-	}
 	for _, run := range []struct {
 		kind    string
 		percent int
 	}{{"sqlite", 5}, {"sqlite", 50}, {"postgres", 50}} {
 		b.Run(fmt.Sprintf("%s/%d%%", run.kind, run.percent), func(b *testing.B) {
-			folder, random := b.TempDir(), rand.New(rand.NewPCG(1, 0))
+			pairs, folder, random := allPairs(vertices), b.TempDir(), rand.New(rand.NewPCG(1, 0))
 			_, n := open(b, run.kind, folder)
 			p := &Past{n.Graph("g"), &agent.Graph{Keep: windows * 1000}}
 			w, began := must(newWriter(b.Context(), p.store)), time.Now()
@@ -42,6 +37,9 @@ func BenchmarkTenMillionChanges(b *testing.B) {
 				check(w.save(b.Context(), p.settings))
 			}
 			writing := time.Since(began)
+			// The pairs are the benchmark's own, and would be most of the collector's work. A server keeps its writer.
+			runtime.GC()
+			defer runtime.KeepAlive(w)
 			var took []time.Duration
 			for b.Loop() {
 				i, began := random.IntN(windows), time.Now()
@@ -60,6 +58,18 @@ func BenchmarkTenMillionChanges(b *testing.B) {
 			}
 		})
 	}
+}
+
+func allPairs(vertices int) (pairs []graph.Pair) {
+	var names []string
+	for i := range vertices {
+		name := fmt.Sprintf("S%04d", i)
+		for _, earlier := range names {
+			pairs = append(pairs, graph.Pair{A: earlier, B: name})
+		}
+		names = append(names, name)
+	}
+	return pairs
 }
 
 // churn adds random pairs until enough are alive, and from then on removes as many as it adds.
