@@ -24,7 +24,7 @@ func BenchmarkTenMillionChanges(b *testing.B) {
 	}{{"sqlite", 5}, {"sqlite", 50}, {"postgres", 50}} {
 		b.Run(fmt.Sprintf("%s/%d%%", run.kind, run.percent), func(b *testing.B) {
 			pairs, folder, random := allPairs(vertices), b.TempDir(), rand.New(rand.NewPCG(1, 0))
-			_, n := open(b, run.kind, folder)
+			n := open(b, run.kind, folder)
 			p := &Past{n.Graph("g"), &agent.Graph{Keep: windows * 1000}}
 			w, began := must(newWriter(b.Context(), p.store)), time.Now()
 			// The first so many of the pairs are alive, and counts has that number after each window.

@@ -37,7 +37,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func open(t testing.TB, kind, folder string) (*store.Store, *store.Network) {
+func open(t testing.TB, kind, folder string) *store.Network {
 	var s *store.Store
 	if kind == "postgres" {
 		s = must(store.OpenPostgres(t.Context(), testservice.Postgres(t)))
@@ -45,13 +45,13 @@ func open(t testing.TB, kind, folder string) (*store.Store, *store.Network) {
 		s = must(store.OpenSQLite(t.Context(), filepath.Join(folder, "store.db")))
 	}
 	t.Cleanup(func() { check(s.Close()) })
-	return s, must(s.Network(t.Context(), "n"))
+	return must(s.Network(t.Context(), "n"))
 }
 
 func onBoth(t *testing.T, test func(*testing.T, *store.Network)) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
-			_, n := open(t, kind, t.TempDir())
+			n := open(t, kind, t.TempDir())
 			test(t, n)
 		})
 	}
