@@ -34,6 +34,7 @@ type declared struct {
 
 func readRoads(list *document.Node, settings *metering.Settings, keyed bool) map[string]*layout {
 	var ramps []*declared
+	signals := map[[2]string]*declared{}
 	byID, locations := map[string]*declared{}, map[string]bool{}
 	for _, node := range list.Items() {
 		r := &declared{Site: readSite(node, settings), node: node}
@@ -48,6 +49,11 @@ func readRoads(list *document.Node, settings *metering.Settings, keyed bool) map
 		}
 		if r.ID != "" {
 			byID[r.ID], locations[r.road+"\x00"+r.Location] = r, true
+		}
+		if signal := [2]string{r.road, r.Sensors[r.Passage]}; signals[signal] == nil {
+			signals[signal] = r
+		} else if !node.Faulty() {
+			node.Get("passageSensor").Errorf("this is the loop past the signal of %s", document.Quote(signals[signal].ID))
 		}
 		ramps = append(ramps, r)
 	}
@@ -140,6 +146,8 @@ func readSite(node *document.Node, settings *metering.Settings) *metering.Site {
 	return s
 }
 
+const longestSection = 20 // km
+
 func checkSite(node *document.Node, s *metering.Site) {
 	switch critical := node.Get("prior").Get("criticalDensity"); {
 	case s.Prior.CriticalDensity >= s.JamDensity:
@@ -149,6 +157,12 @@ func checkSite(node *document.Node, s *metering.Site) {
 	}
 	if s.Queue == s.Passage {
 		node.Get("queueSensor").Errorf("the queue is what passes one loop and not yet the other, so this cannot be the passageSensor")
+	}
+	if s.Density == s.Queue || s.Density == s.Passage {
+		node.Get("section").Get("density").Errorf("this loop is on the ramp; the density is that of the main road")
+	}
+	if s.Length > longestSection {
+		node.Get("section").Get("lengthKm").Warnf("a section of %g km is too long to show what its merge does; is this in metres?", s.Length)
 	}
 	switch inflow, merges := node.Get("section").Get("inflow"), slices.Contains(s.Inflow, s.Passage); {
 	case !merges && !s.EndsAtRamp:

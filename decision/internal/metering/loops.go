@@ -10,6 +10,8 @@ import (
 const (
 	// deadPeriods without a usable density or passage flow put a ramp in fallback.
 	deadPeriods = 3
+	// For staleArrivals periods the last count of arrivals will do. After that the queue could spill unseen.
+	staleArrivals = 10
 	// A loop is stuck once it has repeated itself for stuckPeriods, while the flows
 	// into its section and out of it differed by more than stuckImbalance.
 	stuckPeriods, stuckImbalance = 5, 60
@@ -55,19 +57,26 @@ type Estimator struct {
 	Section, Queued estimate.Stock
 	// Measured is the density as the loop gave it, or NaN, and Flow that past the merge.
 	Measured, Flow float64
-	// The periods in a row without a density, without a passage flow, and with a density that is suspect.
-	noDensity, noPassage, repeats int64
+	// The periods in a row without a density, without a passage flow, without arrivals, and with a density that is suspect.
+	noDensity, noPassage, noArrivals, repeats int64
 	// warm is set if the last step had a density.
 	warm bool
 }
 
 // Blind reports whether too little is known to meter by.
-func (e *Estimator) Blind() bool { return max(e.noDensity, e.noPassage) >= deadPeriods }
+func (e *Estimator) Blind() bool {
+	return max(e.noDensity, e.noPassage) >= deadPeriods || e.noArrivals >= staleArrivals
+}
 
-func (e *Estimator) flows(loops []int) (flows []estimate.Measure, whole bool) {
+// flows repeats a missing flow as one that could be anything, so that the filter goes by the occupancy.
+func (e *Estimator) flows(s *Site, loops []int) (flows []estimate.Measure, whole bool) {
 	whole = true
 	for _, i := range loops {
-		flows, whole = append(flows, e.Loops[i].flow), whole && e.Loops[i].hasFlow()
+		flow := e.Loops[i].flow
+		if !e.Loops[i].hasFlow() {
+			flow.Deviation, whole = s.Prior.Capacity, false
+		}
+		flows = append(flows, flow)
 	}
 	return flows, whole
 }
@@ -80,8 +89,8 @@ func (e *Estimator) step(s *Site, t *Traffic, commanded float64) (whole bool) {
 			l.flow = estimate.Measure{Mean: l.Flow.Mean, Deviation: min(l.Flow.Deviation, maxFlow)}
 		}
 	}
-	in, allIn := e.flows(s.Inflow)
-	out, allOut := e.flows(s.Outflow)
+	in, allIn := e.flows(s, s.Inflow)
+	out, allOut := e.flows(s, s.Outflow)
 	measured := e.density(s, math.Abs(estimate.Total(in)-estimate.Total(out)))
 	s.Step(&e.Section, s.hours(), in, out, measured)
 
@@ -91,6 +100,7 @@ func (e *Estimator) step(s *Site, t *Traffic, commanded float64) (whole bool) {
 		e.noPassage, ramp.PassageOccupancy = 0, passage.knownOccupancy()
 	}
 	estimate.StepQueue(&e.Queued, s.hours(), s.Storage, ramp)
+	e.checkArrivals(queue, passage)
 
 	t.Arrivals, t.Passage, t.Queue = queue.flow.Mean, passage.flow.Mean, e.Queued.Estimate
 	t.PreviousDensity, t.Density, e.Flow = t.Density, e.Section.Estimate, estimate.Total(out)
@@ -106,6 +116,15 @@ func (e *Estimator) step(s *Site, t *Traffic, commanded float64) (whole bool) {
 		e.Loops[i].Used, e.Loops[i].fresh = e.Loops[i].fresh, false
 	}
 	return allIn && allOut && e.noPassage == 0 && measured != nil
+}
+
+// checkArrivals also doubts a queue loop that sees nothing while vehicles pass the signal: a cut wire reads so.
+func (e *Estimator) checkArrivals(queue, passage *Loop) {
+	cut := queue.Flow.Mean == 0 && queue.Occupancy == 0 && passage.hasFlow() && passage.Flow.Mean > 0
+	if e.noArrivals++; queue.hasFlow() && !cut {
+		e.noArrivals = 0
+	}
+	queue.Missing = queue.Missing || e.noArrivals >= staleArrivals
 }
 
 // density returns the measured density, or nil.
@@ -137,6 +156,6 @@ func (e *Estimator) pass(f saved.Form, marks bool) {
 		}
 	}
 	f.Floats(&e.Section.Estimate, &e.Section.Variance, &e.Queued.Estimate, &e.Queued.Variance, &e.Measured, &e.Flow)
-	f.Ints(&e.noDensity, &e.noPassage, &e.repeats)
+	f.Ints(&e.noDensity, &e.noPassage, &e.noArrivals, &e.repeats)
 	f.Bools(&e.warm)
 }
