@@ -3,13 +3,18 @@ package api
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/source"
+	"github.com/portent-cep/portent/internal/spelling"
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/live"
 	"github.com/portent-cep/portent/server/internal/store"
@@ -49,13 +54,15 @@ func (a *API) postCommand(w http.ResponseWriter, c *call, n *live.Network) error
 	turn, _ := a.commanding.LoadOrStore(n.Name(), new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
 	defer turn.(*sync.Mutex).Unlock()
-	if command.Unchanged != nil {
+	// A repeat would take its own effect for someone else's.
+	key := c.Header.Get("Idempotency-Key")
+	if command.Unchanged != nil && !n.HasApplied(c.Context(), key) {
 		if err := command.Unchanged.check(c, n); err != nil {
 			return err
 		}
 	}
 	after := n.Cursor()
-	batch := live.Batch{Body: text, Options: source.Options{Format: "json"}, Source: c.actor(), Key: c.Header.Get("Idempotency-Key"), Command: detail}
+	batch := live.Batch{Body: text, Options: source.Options{Format: "json"}, Source: c.actor(), Key: key, Command: detail}
 	receipt, err := n.Post(c.Context(), batch)
 	if err == nil {
 		err = web.Rejection(receipt)
@@ -84,6 +91,9 @@ func sign(members map[string]json.RawMessage, actor string, rules *live.Rules) (
 	if e.Type().Name != name {
 		return nil, "", web.BadRequest(`a command's event must be flat, with a "Name"`)
 	}
+	if err := checkAttributes(e.Type(), maps.Keys(members)); err != nil {
+		return nil, "", web.Errorf(http.StatusUnprocessableEntity, "faulty-command", "%v", err)
+	}
 	words := []string{name}
 	for slot, attribute := range e.Type().Attributes {
 		v := e.Given(slot)
@@ -102,12 +112,28 @@ func sign(members map[string]json.RawMessage, actor string, rules *live.Rules) (
 	return text, strings.Join(words, " "), nil
 }
 
+// checkAttributes finds a misspelt name, which would drop a part of a command, or its precondition, unnoticed.
+func checkAttributes(t *event.Type, names iter.Seq[string]) error {
+	for _, name := range slices.Sorted(names) {
+		leadsThere := func(a event.Attribute) bool { return len(a.Path) > 0 && a.Path[0] == name }
+		if _, has := t.Slot(name); !has && name != "Name" && !slices.ContainsFunc(t.Attributes, leadsThere) {
+			return fmt.Errorf("%s has no attribute %s%s", t.Name, document.Quote(name), spelling.Hint(name, t.Names()))
+		}
+	}
+	return nil
+}
+
 func (p *precondition) check(c *call, n *live.Network) error {
 	if p.Since < 0 {
 		return web.BadRequest(`"since" cannot be negative`)
 	}
 	if err := checkTypes(c, n, []string{p.Type}); err != nil {
 		return err
+	}
+	if t := n.Rules().Model().Types.Lookup(p.Type); t != nil {
+		if err := checkAttributes(t, maps.Keys(p.Where)); err != nil {
+			return web.BadRequest("%v", err)
+		}
 	}
 	for q := (store.Query{After: p.Since, Types: []string{p.Type}, Limit: defaultLimit}); ; {
 		page, err := n.Derived(c.Context(), q)

@@ -40,12 +40,22 @@ func TestOfTwoCommandsOnOneThingTheSecondIsRefused(t *testing.T) {
 	closeGate("north", "1").has(`{"after": 2, "through": 3}`)
 }
 
+func TestARepeatIsNotRefusedForItsOwnEffect(t *testing.T) {
+	s, asAda := withGates(t)
+	body := `{"event": {"Name": "Close", "gate": "north"}, "unchanged": {"type": "Closed", "since": 0}}`
+	s.do("POST "+gates+"/commands", body, asAda, "Idempotency-Key: k").has(`{"through": 1, "repeated": false}`)
+	s.do("POST "+gates+"/commands", body, asAda, "Idempotency-Key: k").has(`{"through": 1, "repeated": true}`)
+	s.do("POST "+gates+"/commands", body, asAda, "Idempotency-Key: other").is(http.StatusConflict)
+}
+
 func TestAFaultyCommandHasNoEffect(t *testing.T) {
 	s, asAda := withGates(t)
 	for body, status := range map[string]int{
 		`{}`: 400, `{"event": []}`: 400, `{"event": {}}`: 422, `{"event": {"Name": "Open"}}`: 422, `{"event": {"Name": "Close", "minutes": "soon"}}`: 422,
-		`{"event": {"name": "Close", "attributes": {"operator": "someone else"}}}`: 400,
-		`{"event": {"Name": "Close"}, "unchanged": {"type": "Closd"}}`:             400,
+		`{"event": {"name": "Close", "attributes": {"operator": "someone else"}}}`:                 400,
+		`{"event": {"Name": "Close"}, "unchanged": {"type": "Closd"}}`:                             400,
+		`{"event": {"Name": "Close", "Minutes": 5}}`:                                               422,
+		`{"event": {"Name": "Close"}, "unchanged": {"type": "Closed", "where": {"gat": "north"}}}`: 400,
 	} {
 		s.do("POST "+gates+"/commands", body, asAda).is(status)
 	}

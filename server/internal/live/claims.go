@@ -36,6 +36,12 @@ func (c *claims) take(r *request) (holder *request) {
 	return holder
 }
 
+func (c *claims) holder(key string) *request {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byKey[key]
+}
+
 func (c *claims) release(key string) {
 	if key != "" {
 		c.mu.Lock()
@@ -84,6 +90,20 @@ func (n *Network) claim(ctx context.Context, r *request) (receipt Receipt, repea
 	}
 	defer n.refuse(r, errRepeated)
 	return repeat(r, kept)
+}
+
+// HasApplied reports whether a batch with this idempotency key has been applied.
+func (n *Network) HasApplied(ctx context.Context, key string) bool {
+	if key == "" {
+		return false
+	}
+	if holder := n.claims.holder(key); holder != nil {
+		if out, err := holder.wait(ctx); err == nil && out.results.Receipts != nil {
+			return true
+		}
+	}
+	_, err := n.store.Receipt(ctx, key)
+	return err == nil
 }
 
 func repeat(r *request, kept store.Receipt) (Receipt, bool, error) {
