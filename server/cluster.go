@@ -128,6 +128,9 @@ func (s *service) openCluster(ctx context.Context, e endpoint) (*live.Registry, 
 	if s.cluster, err = cluster.New(ctx, config); err != nil {
 		return nil, err
 	}
+	if err := s.cluster.CheckBrokers(ctx); err != nil {
+		return nil, err
+	}
 	networks, err := live.Open(ctx, s.liveConfig())
 	if err != nil {
 		return nil, err

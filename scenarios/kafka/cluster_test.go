@@ -179,6 +179,7 @@ func TestFromOneServerToACluster(t *testing.T) {
 	lone.launch(flags...).ends(1, "another server has the topic", "the cluster trial")
 	lone.inCluster().launch(flags...).ends(1, "another server has the topic", "the cluster trial")
 	r.launch("--cluster=another").ends(1, "the store belongs to the cluster trial")
+	r.launch("--kafka-group=@other").ends(1, "none of the cluster's topics", "the same --kafka and --kafka-group")
 	f.stop()
 	r.produce("@in", 0, event("D", "v", 13), event("D", "v", 14), event("D", "v", 15))
 	r.start(from...)
