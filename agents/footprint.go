@@ -10,7 +10,7 @@ func (a *aggregate) Footprint(f *mem.Fetcher) {
 	mem.Want(f, a)
 	mem.WantSlice(f, a.terms)
 	mem.WantSlice(f, a.parts)
-	a.aggregateLogic.footprint(f)
+	a.footprint(f)
 }
 
 func (a *rollingAggregate) Footprint(f *mem.Fetcher) {
@@ -24,7 +24,7 @@ func (a *rollingAggregate) Footprint(f *mem.Fetcher) {
 		mem.WantSlice(f, v.programs)
 	}
 	a.window.Footprint(f)
-	a.aggregateLogic.footprint(f)
+	a.footprint(f)
 }
 
 func (l *aggregateLogic) footprint(f *mem.Fetcher) {

@@ -101,11 +101,12 @@ func (j *join) search(operand int, needFresh bool) (found bool) {
 		if operand > 0 && i == len(l.rows) {
 			l.rows = append(l.rows, row)
 		}
-		if refused != nil && row != j.freshRow && bytes.HasPrefix(p[j.packed(row):], refused) {
+		switch {
+		case refused != nil && row != j.freshRow && bytes.HasPrefix(p[j.packed(row):], refused):
 			j.tries += 2
-		} else if j.try(operand, row, needFresh && row != j.freshRow) {
+		case j.try(operand, row, needFresh && row != j.freshRow):
 			found = true
-		} else if paired && !j.failed {
+		case paired && !j.failed:
 			refused = l.read
 		}
 		if found && j.every>>operand&1 == 0 || j.overLimit() {

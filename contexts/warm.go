@@ -150,12 +150,12 @@ func (s *store) footprint(f *mem.Fetcher) { mem.Want(f, s) }
 
 func (k *keyed) Footprint(f *mem.Fetcher) {
 	mem.Want(f, k)
-	k.store.footprint(f)
+	k.footprint(f)
 }
 
 func (t *tracker) Footprint(f *mem.Fetcher) {
 	mem.Want(f, t)
 	mem.WantSlice(f, t.roles)
 	mem.WantSlice(f, t.tiers)
-	t.store.footprint(f)
+	t.footprint(f)
 }

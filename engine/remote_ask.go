@@ -53,7 +53,7 @@ func (e *Engine) answerHoldings(from *wire.Reader, w *wire.Writer) {
 	w.Count(len(held))
 	for _, h := range held {
 		writeKey(w, h.Key)
-		h.Opening.Save(w)
+		h.Save(w)
 		w.Int(h.Start)
 		w.Int(h.Until)
 		w.Text(h.Interval)

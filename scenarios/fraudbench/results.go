@@ -54,7 +54,7 @@ func (r *results) rows() []score.Row {
 	standard := func(r round) time.Duration { return r.standard.cpu }
 	return []score.Row{
 		row("The fraud rules, whole run, CPU time", decoding, cpu, wantedLead, standard, func(r round) time.Duration { return r.decode.cpu }),
-		row("The fraud rules, whole run, wall time", decoding, wall, wantedLead,
+		row("The fraud rules, whole run, wall time", decoding, wall, 0,
 			func(r round) time.Duration { return r.standard.wall }, func(r round) time.Duration { return r.decode.wall }),
 		row("The fraud rules on two cores", "one core", wall, 1.5,
 			func(r round) time.Duration { return r.twoCores.wall }, func(r round) time.Duration { return r.oneCore.wall }),

@@ -53,7 +53,8 @@ func (s *Sieve) Sift(e *event.Event, buf *[]int) []int {
 			return s.all
 		}
 	}
-	found := append((*buf)[:0], s.unguarded...)
+	found := (*buf)[:0]
+	found = append(found, s.unguarded...)
 	for i := range s.indexes {
 		found = s.indexes[i].appendFound(found, e)
 	}

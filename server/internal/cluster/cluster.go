@@ -158,8 +158,7 @@ func (c *Cluster) follow(ctx context.Context, running *sync.WaitGroup) {
 
 // AwaitNetworks returns when this server is in the group, and then every network runs with the files that it was given, or has taken too long.
 func (c *Cluster) AwaitNetworks(ctx context.Context) {
-	for c.roster.Load().generation == 0 && pause(ctx, pollGap) {
-	}
+	await(ctx, pollGap, func() bool { return c.roster.Load().generation > 0 })
 	limited, cancel := context.WithTimeout(ctx, c.patience())
 	defer cancel()
 	for _, n := range c.Listed() {
@@ -200,6 +199,15 @@ func pause(ctx context.Context, d time.Duration) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// await asks until something holds, or ctx ends.
+func await(ctx context.Context, gap time.Duration, holds func() bool) {
+	for !holds() {
+		if !pause(ctx, gap) {
+			return
+		}
 	}
 }
 

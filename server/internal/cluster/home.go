@@ -126,8 +126,7 @@ func (h *home) attend(life context.Context, n *live.Network) {
 	ctx, cancel := context.WithCancel(life)
 	defer cancel()
 	defer context.AfterFunc(h.wanted, cancel)()
-	for !h.note(n.Store(), true, "") && pause(ctx, refreshEvery) {
-	}
+	await(ctx, refreshEvery, func() bool { return h.note(n.Store(), true, "") })
 	for {
 		select {
 		case <-ctx.Done():

@@ -145,8 +145,7 @@ func (c *Cluster) Delete(ctx context.Context, name string) error {
 		return err
 	}
 	c.Refresh(ctx)
-	for c.holds(row.ID) && pause(ctx, pollGap) {
-	}
+	await(ctx, pollGap, func() bool { return !c.holds(row.ID) })
 	c.erase(ctx, *row)
 	return nil
 }

@@ -132,7 +132,7 @@ func (r *Registry) openAll(ctx context.Context, found []*folder.Network) error {
 	for _, files := range found {
 		recoveries.Go(func() error {
 			r.config.Log.Info("recovering a network", "network", files.Name, "folder", files.Path())
-			if _, err := r.open(ctx, files); err != nil {
+			if err := r.open(ctx, files); err != nil {
 				return fmt.Errorf("network %s, in %s: %w", files.Name, files.Path(), err)
 			}
 			return nil
@@ -141,16 +141,16 @@ func (r *Registry) openAll(ctx context.Context, found []*folder.Network) error {
 	return recoveries.Wait()
 }
 
-func (r *Registry) open(ctx context.Context, files *folder.Network) (*Network, error) {
+func (r *Registry) open(ctx context.Context, files *folder.Network) error {
 	seat, err := r.seatOnDisk(ctx, files)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	n, err := open(ctx, &r.config, seat, r.changes.raise)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return n, r.add(n)
+	return r.add(n)
 }
 
 func (r *Registry) add(n *Network) error {

@@ -121,7 +121,7 @@ func (r *Registry) create(ctx context.Context, name string, c Change) (created b
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", ErrNotWritten, err)
 	}
-	if _, err = r.open(ctx, files); err != nil {
+	if err = r.open(ctx, files); err != nil {
 		// The next start erases it.
 		return false, errors.Join(err, files.Retire())
 	}

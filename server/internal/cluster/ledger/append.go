@@ -70,7 +70,7 @@ func (l *Ledger) commit(records []record, group []journal.Entry) (end int64, _ e
 	var messages []*sarama.ProducerMessage
 	starts := make([]int, len(records))
 	for i, r := range records {
-		starts[i], messages = len(messages), r.cut(messages, l.config.Topic, group[i])
+		starts[i], messages = len(messages), cut(messages, l.config.Topic, r, group[i])
 	}
 	if err := l.producer.Commit(messages, "", nil); err != nil {
 		return 0, err
@@ -107,7 +107,7 @@ func (l *Ledger) connect() (end int64, err error) {
 		return 0, err
 	}
 	l.producer = producer
-	empty := record{writer: l.config.Writer}.cut(nil, l.config.Topic, journal.Entry{})
+	empty := cut(nil, l.config.Topic, record{writer: l.config.Writer}, journal.Entry{})
 	if err := producer.Commit(empty, "", nil); err != nil {
 		l.disconnect()
 		return 0, err

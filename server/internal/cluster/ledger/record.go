@@ -53,7 +53,7 @@ func (r record) appendHeader(value []byte) []byte {
 }
 
 // cut appends the messages of an entry, of which r has all but the piece.
-func (r record) cut(messages []*sarama.ProducerMessage, topic string, e journal.Entry) []*sarama.ProducerMessage {
+func cut(messages []*sarama.ProducerMessage, topic string, r record, e journal.Entry) []*sarama.ProducerMessage {
 	for {
 		to := min(r.from+pieceBytes, r.size)
 		value := r.appendHeader(make([]byte, 0, headerSize+to-r.from))
