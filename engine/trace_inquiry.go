@@ -12,3 +12,6 @@ func (w *watch) Asked() []string {
 
 // Concerns is for the rule's agent.
 func (w *watch) Concerns(match bool) { w.Observer.(agent.Inquirer).Concerns(match) }
+
+// Dropped is for the rule's agent.
+func (w *watch) Dropped() { agent.Dropped(w.Observer) }

@@ -33,11 +33,15 @@ var (
 // Enter never asks for an evaluation, since only time ends a window.
 func (c *correlator) Enter(state *ref, e *event.Event, operands uint32) bool {
 	c.host.Env.Events[0] = e
+	taken := false
 	for ; operands != 0; operands &= operands - 1 {
 		operand := bits.TrailingZeros32(operands)
-		if name, number, ok := c.read(operand); ok {
-			c.take(state, operand, name, number)
+		if name, number, ok := c.read(operand); ok && c.take(state, operand, name, number) {
+			taken = true
 		}
+	}
+	if !taken {
+		agent.Dropped(c.host.Trace)
 	}
 	return false
 }
@@ -75,18 +79,18 @@ func (c *correlator) read(operand int) (name string, number float64, ok bool) {
 	return "", 0, false
 }
 
-func (c *correlator) take(state *ref, operand int, name string, number float64) {
+func (c *correlator) take(state *ref, operand int, name string, number float64) bool {
 	now, m := c.host.Env.Now, c.markets[*state]
 	switch {
 	case !c.Returns.Takes(number):
 		c.tellOfUnfit(operand, number)
-		return
+		return false
 	case c.watchBoth && !c.watch[name]:
 		c.say("was dropped: its series is not on the watch list")
-		return
+		return false
 	case c.slide > c.Window && now < c.endAfter(now)-c.Window:
 		c.say("fell between two windows")
-		return
+		return false
 	case m == nil:
 		m = newMarket(c.endAfter(now))
 		*state = c.house(m)
@@ -95,17 +99,18 @@ func (c *correlator) take(state *ref, operand int, name string, number float64) 
 	switch {
 	case m.held >= pairwise.MaxSamples:
 		c.host.Exceed(tooManyTicks)
-		return
+		return false
 	case s != nil:
 	case len(m.all) >= maxSeries:
 		c.host.Exceed(tooManyNames)
-		return
+		return false
 	default:
 		s = m.open(name)
 	}
 	if replaced := m.add(s, pairwise.Tick{Time: now, Price: number}, c.Grid); c.host.Trace != nil {
 		c.tellOfTick(s, operand, replaced)
 	}
+	return true
 }
 
 func (c *correlator) house(m *market) ref {

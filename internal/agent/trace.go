@@ -36,6 +36,19 @@ func Met(trace Trace, part string, condition *expression.Program) {
 	}
 }
 
+// Dropper is a Trace that counts the events of which a rule keeps nothing.
+type Dropper interface {
+	// Dropped is called during Enter, after the reason has been given.
+	Dropped()
+}
+
+// Dropped tells a Trace, which may be nil, that the event in hand takes no part.
+func Dropped(trace Trace) {
+	if dropper, ok := trace.(Dropper); ok {
+		dropper.Dropped()
+	}
+}
+
 // Quote is a value among the arguments of Say, with the expression that gave it, or else the name of its variable.
 type Quote struct {
 	Value    event.Value

@@ -215,6 +215,12 @@ func (n *narrator) Offered(isSpent bool) {
 	}
 }
 
+func (n *narrator) Dropped() {
+	if n.listening {
+		n.fate = dropped
+	}
+}
+
 func (n *narrator) Say(format string, args ...any) {
 	if n.listening {
 		n.tell(Note{Kind: progress, Text: n.say(format, args)})

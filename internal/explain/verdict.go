@@ -12,10 +12,14 @@ import (
 	"github.com/portent-cep/portent/internal/trace"
 )
 
+// dropped is the one fate that is no kind of Note.
+const dropped = "dropped"
+
 // fateWords ends "2 …", in the order of an event's way through a rule.
 var fateWords = []struct{ kind, words string }{
 	{late, "came too late"}, {failed, "failed the filter"}, {noWindow, "found no window open"},
-	{spent, "came after the window had fired"}, {ignored, "served only to open or close windows"}, {progress, "took part"},
+	{spent, "came after the window had fired"}, {ignored, "served only to open or close windows"},
+	{dropped, "could not be used"}, {progress, "took part"},
 }
 
 func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {

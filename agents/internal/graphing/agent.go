@@ -48,10 +48,14 @@ var (
 // Enter never asks for an evaluation, since only time ends a window.
 func (g *grapher) Enter(at *ref, e *event.Event, operands uint32) bool {
 	g.host.Env.Events[0] = e
+	taken := false
 	for ; operands != 0; operands &= operands - 1 {
-		if r, ok := g.read(bits.TrailingZeros32(operands)); ok {
-			g.take(at, r)
+		if r, ok := g.read(bits.TrailingZeros32(operands)); ok && g.take(at, r) {
+			taken = true
 		}
+	}
+	if !taken {
+		agent.Dropped(g.host.Trace)
 	}
 	return false
 }
@@ -95,24 +99,25 @@ func (g *grapher) name(p *expression.Program, field string, operand int) (string
 	return own, true
 }
 
-func (g *grapher) take(at *ref, r row) {
+func (g *grapher) take(at *ref, r row) bool {
 	s := g.states[*at]
 	switch {
 	case r.A == r.B:
 		g.say("was dropped: it pairs a vertex with itself")
-		return
+		return false
 	case s == nil:
 		s = &state{}
 		*at = g.house(s)
 	case len(s.rows) >= maxPairs:
 		g.host.Exceed(tooManyPairs)
-		return
+		return false
 	}
 	if g.host.Trace != nil {
 		r.mark = g.host.Trace.Mark()
 		g.tellOfRow(r)
 	}
 	s.time, s.rows = g.host.Env.Now, append(s.rows, r)
+	return true
 }
 
 func (g *grapher) house(s *state) ref {
