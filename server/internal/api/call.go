@@ -98,6 +98,23 @@ func (c *call) number(name string, least, otherwise int64) int64 {
 	return value
 }
 
+// duration returns at least a millisecond, unless it complains.
+func (c *call) duration(name string, otherwise int64) int64 {
+	text := c.text(name)
+	if text == "" {
+		return otherwise
+	}
+	millis, err := strconv.ParseInt(text, 10, 64)
+	ok := err == nil
+	if !ok {
+		millis, ok = document.ParseDuration(text)
+	}
+	if !ok || millis < 1 {
+		c.complain(name, "a duration such as 30s or 5m, or a whole number of milliseconds from 1")
+	}
+	return millis
+}
+
 func (c *call) limit() int { return int(min(c.number("limit", 1, defaultLimit), maxLimit)) }
 
 const timeForms = "epoch milliseconds, or a time such as 2026-03-01T12:00:00Z, up to the year 9999"

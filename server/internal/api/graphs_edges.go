@@ -66,7 +66,7 @@ func getRange(g graphCall) (any, error) {
 func getActivity(g graphCall) (any, error) {
 	const usualSteps = 120
 	from, to := g.span()
-	step := g.number("step", 1, ((to-from-1)/(usualSteps*g.Slide)+1)*g.Slide)
+	step := g.duration("step", ((to-from-1)/(usualSteps*g.Slide)+1)*g.Slide)
 	if g.err != nil {
 		return nil, g.err
 	}

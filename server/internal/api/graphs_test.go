@@ -77,6 +77,7 @@ func TestAGraphsPastIsServedAndOutlivesARestart(t *testing.T) {
 		"range?limit=1":                         `{"changes": [{}], "next": ` + second(20) + `}`,
 		"activity?from=0&step=20000":            `{"steps": [{"added": 3, "edges": 3}, {"added": 1, "removed": 3, "edges": 1}, {"added": 1, "removed": 1}]}`,
 		"values?at=19999&limit=2":               `{"time": ` + second(10) + `, "total": 4, "pairs": [{"value": 0.9}, {"a": "2", "b": "3", "value": -0.8}]}`,
+		"activity?from=0&step=0.5m":             `{"step": 30000, "steps": [{"added": 4, "edges": 4}, {"added": 1, "removed": 4}]}`,
 		"activity?to=10001":                     `{"steps": [{"added": 3}]}`,
 		"values?at=45000":                       `{"time": null, "pairs": []}`,
 		"path?a=1&b=3&at=20000":                 `{"path": ["1", "2", "3"]}`,
@@ -92,6 +93,7 @@ func TestAGraphsPastIsServedAndOutlivesARestart(t *testing.T) {
 	for query, detail := range map[string]string{
 		"snapshot?at=noon":           `"at" must be ` + timeForms,
 		"range?from=5&to=5":          `"to" must be later than "from"`,
+		"activity?step=0s":           `"step" must be a duration such as 30s or 5m, or a whole number of milliseconds from 1`,
 		"path?b=1":                   `"a" must be the name of a vertex`,
 		"pair?a=1&b=1":               `"b" must be the name of another vertex`,
 		"path?a=1&b=2&from=0":        `"mode" must be "continuous" or "best" for a range`,
