@@ -33,7 +33,10 @@ export function useCommand() {
         const what = other?.result === "expired" ? "the limits have expired" : `${other?.operator ?? "someone else"} has acted on this`;
         throw new Error(`nothing was done, since ${what} meanwhile. Look again, and repeat it if it still holds`, { cause: error });
       }
-      const refused = (await answers(after)).find(({ result }) => result === "refused");
+      const given = await answers(after);
+      const refused = given.find(({ result }) => result === "refused");
+      if (given.length === 0)
+        throw new Error("the server has the command, but no rule has answered it. It may be waiting out the network’s lateness");
       if (refused) throw new Error(`the command was refused: ${refused.refusal}`);
     },
     onSuccess: (_, { done }) => toast(done),

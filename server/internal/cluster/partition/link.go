@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,6 +37,9 @@ func Connect(ctx context.Context, config Config) (*Link, error) {
 	l := &Link{config: config, term: rand.Uint64(), serials: make([]uint64, config.Count), answers: assembly{}}
 	err := config.withClient(ctx, func(kafka *client.Client) (err error) {
 		l.next, err = kafka.GetOffset(config.results(), 0, sarama.OffsetNewest)
+		if errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
+			return errors.Join(err, Create(ctx, config))
+		}
 		return err
 	})
 	if err != nil {
@@ -95,12 +99,8 @@ func (l *Link) ask(requests []message) ([][]byte, error) {
 	if err := l.life.Err(); err != nil {
 		return nil, err
 	}
-	sent, err := l.post.send(l.life, func() (records []*sarama.ProducerMessage) {
-		for _, m := range requests {
-			records = append(records, m.records(l.config.work(), int(m.partition))...)
-		}
-		return records
-	})
+	defer time.AfterFunc(longWait, l.remakeTopics).Stop()
+	sent, err := l.send(requests)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +118,20 @@ func (l *Link) ask(requests []message) ([][]byte, error) {
 		go l.trim(bases, l.next)
 	}
 	return answers, nil
+}
+
+func (l *Link) send(requests []message) ([]*sarama.ProducerMessage, error) {
+	return l.post.send(l.life, func() (records []*sarama.ProducerMessage) {
+		for _, m := range requests {
+			records = append(records, m.records(l.config.work(), int(m.partition))...)
+		}
+		return records
+	})
+}
+
+// remakeTopics ends a wait for topics that someone has deleted. The partitions are then lost, and go on from a snapshot.
+func (l *Link) remakeTopics() {
+	_ = l.config.persist(l.life, "make the partitions' topics", func() error { return Create(l.life, l.config) })
 }
 
 func (h head) isBase() bool { return h.serial == 1 || h.kind != kindCall }
@@ -141,7 +155,7 @@ func (l *Link) trim(work map[int32]int64, results int64) {
 	}
 }
 
-// longWait is how long an answer may take before the log tells of it.
+// longWait is how long an answer may take before it is asked for again, in case Kafka has lost either.
 const longWait = 30 * time.Second
 
 func (l *Link) await(requests []message, answers [][]byte) error {
@@ -166,9 +180,12 @@ func (l *Link) await(requests []message, answers [][]byte) error {
 			answers[m.partition] = m.body
 			delete(waiting, m.partition)
 		}
-		if time.Since(told) > longWait {
-			told = time.Now()
+		if len(waiting) > 0 && time.Since(told) > longWait {
 			l.config.Log.Warn("waiting for partitions to answer", "partitions", len(waiting))
+			if _, err := l.send(slices.DeleteFunc(slices.Clone(requests), func(m message) bool { return waiting[m.partition] == 0 })); err != nil {
+				return err
+			}
+			told = time.Now()
 		}
 	}
 	return nil

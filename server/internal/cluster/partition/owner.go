@@ -26,10 +26,13 @@ type owner struct {
 	lost   error
 	// unsent has the last answer to each term. Only that can be awaited, so a replay sends no others.
 	unsent map[uint64]message
+	// given is the answer to last, for a home that asks again.
+	given message
 }
 
 var (
 	errGap        = errors.New("some of its requests are gone from Kafka")
+	errNoParts    = errors.New("the snapshots are out of reach")
 	errSuperseded = errors.New("it serves another home")
 )
 
@@ -37,24 +40,31 @@ func newOwner(config Config, index int) *owner {
 	return &owner{config: config, index: index, writer: rand.Uint64(), requests: assembly{}, lost: errGap, unsent: map[uint64]message{}}
 }
 
-// take gives no answer if ctx ends meanwhile, and the owner is then of no more use.
-func (o *owner) take(ctx context.Context, offset int64, record []byte) {
+// take fails if the parts are out of reach or ctx ends, and the owner is then of no more use.
+func (o *owner) take(ctx context.Context, offset int64, record []byte) error {
 	if offset != o.next {
 		o.worker, o.lost = nil, errGap
 	}
 	o.next = offset + 1
 	m, complete := o.requests.add(record)
 	if !complete || m.term == o.last.term && m.serial <= o.last.serial {
-		return
+		if complete && m.term == o.given.term && m.serial == o.given.serial {
+			o.unsent[m.term] = o.given
+		}
+		return nil
 	}
 	body, err := o.serve(ctx, m)
+	if errors.Is(err, errNoParts) {
+		return err
+	}
 	answer := message{m.head, body}
 	if answer.kind, answer.writer = kindAnswer, o.writer; err != nil {
 		answer.kind, answer.body = kindLost, []byte(err.Error())
 	}
-	if ctx.Err() == nil {
-		o.unsent[m.term] = answer
+	if o.unsent[m.term] = answer; m.term == o.last.term {
+		o.given = answer
 	}
+	return nil
 }
 
 func (o *owner) serve(ctx context.Context, m message) (answer []byte, err error) {
@@ -76,7 +86,7 @@ func (o *owner) serve(ctx context.Context, m message) (answer []byte, err error)
 		err = o.lost
 	case m.kind == kindSave:
 		part := o.worker.Save()
-		err = o.config.persist(ctx, "save a partition", func() error { return o.config.Parts.Put(ctx, m.position, o.index, part) })
+		err = o.withParts(ctx, "save a partition", func() error { return o.config.Parts.Put(ctx, m.position, o.index, part) })
 	default:
 		answer, err = o.worker.Answer(m.body)
 	}
@@ -86,6 +96,16 @@ func (o *owner) serve(ctx context.Context, m message) (answer []byte, err error)
 	return answer, err
 }
 
+// withParts tries for as long as a server may be silent. Another server may fare better.
+func (o *owner) withParts(ctx context.Context, what string, try func() error) error {
+	patience, cancel := context.WithTimeout(ctx, o.config.SessionTimeout)
+	defer cancel()
+	if o.config.persist(patience, what, try) != nil {
+		return errNoParts
+	}
+	return nil
+}
+
 func (o *owner) restart() {
 	o.worker = engine.Worker(backstage.Pass{}, backstage.Share{Index: o.index, Of: o.config.Count}, o.config.Kinds, o.config.Options)
 }
@@ -93,7 +113,7 @@ func (o *owner) restart() {
 func (o *owner) load(ctx context.Context, position uint64) error {
 	var part []byte
 	var missing bool
-	err := o.config.persist(ctx, "load a partition", func() (err error) {
+	err := o.withParts(ctx, "load a partition", func() (err error) {
 		part, err = o.config.Parts.Get(ctx, position, o.index)
 		if missing = errors.Is(err, fs.ErrNotExist); missing {
 			return nil

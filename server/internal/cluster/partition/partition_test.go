@@ -87,10 +87,13 @@ func (r *rig) connect() engine.Options {
 	return engine.Options{Backstage: backstage.Options{Partitions: r.link, Source: []byte(source)}}
 }
 
-func (r *rig) serve(member string) (stop func()) {
+func (r *rig) serve(member string, edits ...func(*Config)) (stop func()) {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	config := r.Config
 	config.Member = member
+	for _, edit := range edits {
+		edit(&config)
+	}
 	var serving sync.WaitGroup
 	serving.Go(func() { Serve(ctx, config) })
 	r.t.Cleanup(serving.Wait)
@@ -224,6 +227,41 @@ func TestANewHomeGoesOnFromASnapshotAndCutsTheOldOneOff(t *testing.T) {
 	r.connect()
 	if err := r.link.Load(3); !errors.Is(err, backstage.ErrCutOff) || !strings.Contains(err.Error(), "snapshot at entry 3 is missing") {
 		t.Errorf("loading what was never saved: %v", err)
+	}
+}
+
+type unreachable struct{}
+
+func (unreachable) Put(context.Context, uint64, int, []byte) error { return errors.New("no database") }
+
+func (unreachable) Get(context.Context, uint64, int) ([]byte, error) {
+	return nil, errors.New("no database")
+}
+
+func TestAServerWithoutItsDatabaseGivesItsPartitionsUp(t *testing.T) {
+	r := newRig(t)
+	r.serve("cut off", func(c *Config) { c.Parts, c.SessionTimeout = unreachable{}, 2*time.Second })
+	r.serve("sound")
+	r.awaitOwners("cut off", "sound")
+	r.order(0, "")
+	r.save(1)
+	r.order(200, "")
+	r.expect(20)
+	r.awaitOwners("sound")
+}
+
+func TestARequestThatComesAgainIsAnsweredAgainAndNotRepeated(t *testing.T) {
+	saved := &parts{}
+	must(t, saved.Put(t.Context(), 4, 0, []byte("a part")))
+	o := newOwner(Config{Parts: saved, Count: 1, SessionTimeout: time.Minute}, 0)
+	record := message{head: head{term: 9, serial: 1, kind: kindLoad, position: 4}}.records("t", 0)[0].Value.(sarama.ByteEncoder)
+	for offset := range int64(2) {
+		must(t, o.take(t.Context(), offset, record))
+		if answer := o.unsent[9]; answer.kind != kindAnswer || answer.serial != 1 {
+			t.Errorf("at offset %d the answer is %+v", offset, answer)
+		}
+		clear(o.unsent)
+		saved.Clear()
 	}
 }
 

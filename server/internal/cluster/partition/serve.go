@@ -2,8 +2,11 @@ package partition
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/IBM/sarama"
 )
@@ -14,6 +17,10 @@ func Serve(ctx context.Context, config Config) {
 	defer m.post.close()
 	for ctx.Err() == nil {
 		_ = config.persist(ctx, "serve the network's partitions", func() error { return m.belong(ctx) })
+		if m.resigned.Swap(false) && ctx.Err() == nil {
+			config.Log.Warn("giving up the network's partitions until the database answers")
+			_ = config.persist(ctx, "reach the database", func() error { return m.probe(ctx) })
+		}
 	}
 }
 
@@ -23,6 +30,16 @@ type member struct {
 	config Config
 	post   *post
 	owners map[int32]*owner
+	// resigned is set once an owner could not reach the parts.
+	resigned atomic.Bool
+}
+
+// probe asks for a part that no snapshot has.
+func (m *member) probe(ctx context.Context) error {
+	if _, err := m.config.Parts.Get(ctx, 0, 0); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // belong fails unless it has been a member for a while.
@@ -34,7 +51,7 @@ func (m *member) belong(ctx context.Context) error {
 	}
 	defer group.Close()
 	group.ReadPromptly()
-	for joined := false; ctx.Err() == nil; joined = true {
+	for joined := false; ctx.Err() == nil && !m.resigned.Load(); joined = true {
 		if err := group.Consume(ctx, []string{c.work()}, m); err != nil && joined {
 			break
 		} else if err != nil {
@@ -77,7 +94,11 @@ func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 				return nil
 			}
 			// A rebalance does not interrupt a request, which would cost the partition its state.
-			o.take(m.post.life, record.Offset, record.Value)
+			if o.take(m.post.life, record.Offset, record.Value) != nil {
+				*o = *newOwner(m.config, o.index)
+				m.resigned.Store(true)
+				return nil //nolint:nilerr // Returning ends the session, and Serve tells why.
+			}
 		}
 	}
 	return nil

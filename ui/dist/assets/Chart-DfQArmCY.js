@@ -1,2 +1,0 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/Canvas--FNwZwAw.js","assets/index-DyQMR1w_.js","assets/index-CNjOdwyx.css","assets/tooltip-BlcjQwuA.js"])))=>i.map(i=>d[i]);
-import{gn as e,hn as t,n,yn as r}from"./index-DyQMR1w_.js";var i=r(e(),1),a=t(),o=i.lazy(()=>n(()=>import(`./Canvas--FNwZwAw.js`),__vite__mapDeps([0,1,2,3])));function s({label:e,height:t,...n}){return a.jsx(`div`,{className:`chart`,role:`img`,"aria-label":e,style:{height:t},children:a.jsx(i.Suspense,{children:a.jsx(o,{...n})})})}export{s as t};
