@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -45,10 +46,12 @@ func Recipes() (recipes []Recipe) {
 	return recipes
 }
 
-// Networks returns the shipped networks, each with its name for a title.
+// Networks returns the shipped networks, each with its name for a title, and the benchmark's last.
 func Networks() (networks []Recipe) {
-	paths, _ := fs.Glob(files, "*.json")
-	for _, file := range paths {
+	all, _ := fs.Glob(files, "*.json")
+	benchmark, _ := fs.Glob(files, "firehose-*.json")
+	others := slices.DeleteFunc(all, func(file string) bool { return slices.Contains(benchmark, file) })
+	for _, file := range slices.Concat(others, benchmark) {
 		name := strings.TrimSuffix(file, ".json")
 		networks = append(networks, Recipe{Name: name, Title: name}.readFrom("."))
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/access"
 	"github.com/portent-cep/portent/server/internal/bridge"
@@ -57,7 +58,7 @@ func newServer(t *testing.T, with setup) *server {
 	files := must(folder.Open(with.data))
 	db := must(store.OpenSQLite(t.Context(), files.StorePath()))
 	keeper := must(access.NewKeeper(t.Context(), db, with.token, true, log))
-	config := live.Config{Folder: files, Store: db, Kinds: []epn.Kinds{agents.Builtin()}, Log: log, Shards: 2}
+	config := live.Config{Folder: files, Store: db, Kinds: []epn.Kinds{agents.Builtin(), decision.Kinds()}, Log: log, Shards: 2}
 	if with.tune != nil {
 		with.tune(&config)
 	}
