@@ -38,6 +38,11 @@ func NewMemory(heap *mem.Heap) *Memory {
 // Parts counts everything that is open: intervals, windows and partitions.
 func (m *Memory) Parts() int { return m.spans.Len() + m.stayCount + m.partitions }
 
+// Bytes returns the size of all that is open, without the stores' hash tables.
+func (m *Memory) Bytes() int {
+	return m.Blocks.Used() + m.spans.Len()*mem.SizeOf[span]() + m.extras.Len()*mem.SizeOf[extra]()
+}
+
 // NewStore returns an empty store for rules that all get their keys from keyer.
 func (m *Memory) NewStore(keyer *window.Keyer, leases []window.Lease) window.Store {
 	s := &store{Memory: m, keyer: keyer}

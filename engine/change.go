@@ -49,6 +49,7 @@ func (e *Engine) successor(network *epn.Network, options Options) *Engine {
 	next := New(network, options)
 	next.started = e.started
 	next.useTables(e.tables)
+	next.shedder.resume(e.shedder.losses())
 	next.intake.takeOver(&e.intake)
 	if u := e.intake.understudy; u != nil {
 		u.follow(next)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/mem"
@@ -36,6 +37,7 @@ type Engine struct {
 	workers   int
 	echo      echo
 	stopwatch func() time.Duration
+	onWork    func(rule string, w agent.Work)
 
 	tables *table.Set
 	intake intake
@@ -48,7 +50,9 @@ type Engine struct {
 	heap   mem.Heap
 	faults faultLog
 	tracer *tracer
-	pace   pace
+	// shedder is nil unless the network may shed.
+	shedder *shedder
+	pace    pace
 	// In a cluster, the engine that orders the events has a remote, and each that holds windows a share.
 	remote *remote
 	share  backstage.Share
@@ -76,10 +80,13 @@ func newEngine(checked *model.Network, planned *plan.Plan, options Options) *Eng
 		pace:      firstPace,
 		echo:      newEcho(checked, options),
 		stopwatch: options.Stopwatch,
+		onWork:    options.Backstage.OnWork,
 		tracer:    newTracer(options),
 		share:     options.Backstage.Share,
 	}
 	e.remote = newRemote(e, options.Backstage)
+	e.shedder = newShedder(e)
+	e.shedder.resume(options.Backstage.Losses)
 	e.intake = newIntake(checked, e.limits.HeldEvents)
 	e.intake.arrived = options.Position
 	for _, units := range e.plan.Levels {

@@ -28,7 +28,12 @@ func (v *level) run(stream []*step, until int64, workers int) ([]*step, error) {
 	if len(stream)+v.lastWork < worthSharing {
 		workers = 1
 	}
-	if err := inParallel(workers, v.lanes, func(l *lane) { l.route(stream) }); err != nil {
+	for _, u := range v.units {
+		if u.stream = stream; u.Rules[0].Sheds {
+			u.stream = u.lanes[0].engine.shedder.sift(stream, u.Rules[0].Name)
+		}
+	}
+	if err := inParallel(workers, v.lanes, func(l *lane) { l.route(l.unit.stream) }); err != nil {
 		return nil, err
 	}
 	if err := v.runLanes(until, workers); err != nil {

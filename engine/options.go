@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/backstage"
+	"github.com/portent-cep/portent/internal/model"
 )
 
 // Options tune an Engine.
@@ -30,7 +31,7 @@ type Options struct {
 	Backstage backstage.Options
 }
 
-const maxShards = 256
+const maxShards = model.MaxShards
 
 // Limits bound what rules may hold and do. A zero field takes its default.
 type Limits struct {

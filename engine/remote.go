@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -89,6 +90,12 @@ func (r *remote) introduce(o order) {
 func (r *remote) writeNetwork(w *wire.Writer) {
 	w.Block(r.source)
 	w.Uint(fingerprint(r.engine.plan))
+	settings := r.engine.network.Settings
+	w.Count(len(settings))
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		w.Text(name)
+		w.Text(settings[name])
+	}
 }
 
 // call sends the orders that wait for some partitions, and reads each one's results.

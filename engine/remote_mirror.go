@@ -168,7 +168,7 @@ func (l *lane) writeReport(w *wire.Writer) {
 	w.Int(l.due)
 	w.Count(l.keys())
 	w.Count(l.parts())
-	for _, r := range l.rules {
+	l.weigh(func(r *rule, size int) {
 		for _, count := range r.counts.tallies() {
 			w.Int(*count)
 		}
@@ -177,8 +177,10 @@ func (l *lane) writeReport(w *wire.Writer) {
 		w.Count(census.Windows)
 		w.Count(census.Timers)
 		w.Count(census.Parts)
+		w.Count(size)
+		r.writeWork(w)
 		r.counts = RuleStats{}
-	}
+	})
 }
 
 func (l *lane) readReport(from *wire.Reader) {
@@ -189,5 +191,7 @@ func (l *lane) readReport(from *wire.Reader) {
 		}
 		r.counts.Time += time.Duration(from.Int())
 		r.reported = window.Census{Windows: int(from.Uint()), Timers: int(from.Uint()), Parts: int(from.Uint())}
+		r.reportedSize = int(from.Uint())
+		r.readWork(from)
 	}
 }

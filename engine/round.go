@@ -95,8 +95,9 @@ func (e *Engine) round(inputs []step, until int64, emit Emit) error {
 	}
 	e.inputs = pointers
 	var derived []*step
+	taken := e.shedder.sift(e.inputs, "")
 	for _, level := range e.levels {
-		fresh, err := level.run(merge(e.inputs, derived), until, e.workers)
+		fresh, err := level.run(merge(taken, derived), until, e.workers)
 		if err != nil {
 			return err
 		}
@@ -106,6 +107,7 @@ func (e *Engine) round(inputs []step, until int64, emit Emit) error {
 		u.take(merge(e.inputs, derived), until)
 	}
 	e.faults.collect(e.lanes)
+	e.shedder.mark(derived)
 	if err := e.output(derived, emit); err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ type unit struct {
 	lanes []*lane
 	// keyer is set if all the rules that have windows have the same key.
 	keyer *window.Keyer
+	// stream is what the unit gets in the round in hand.
+	stream []*step
 }
 
 func newUnit(e *Engine, planned *plan.Unit, shards int) *unit {

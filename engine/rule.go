@@ -48,9 +48,13 @@ type rule struct {
 	hushed  suppressor
 	heard   complaints
 	// reported is what a worker last said that it holds, if the lane is a mirror.
-	reported window.Census
+	reported     window.Census
+	reportedSize int
+	// unreported has the beats that a worker has yet to tell of.
+	unreported []agent.Work
 
-	// classifier and identifier are the agent, if it is one.
+	// These are the agent, if it is one.
+	bulky      agent.Bulky
 	classifier agent.Classifier
 	identifier agent.Identifier
 	// name is a hash of the network's name and the rule's.
@@ -83,6 +87,7 @@ func newRule(l *lane, planned *plan.Rule) *rule {
 	}
 	r.agent = r.Logic.New(host, r.Reads())
 	r.sleeper, _ = r.agent.(agent.Sleeper)
+	r.bulky, _ = r.agent.(agent.Bulky)
 	r.classifier, _ = r.agent.(agent.Classifier)
 	r.identifier, _ = r.agent.(agent.Identifier)
 	// An observer may ask later what was suppressed at an earlier time.

@@ -34,7 +34,10 @@ func (l *lane) fire(r *rule) {
 	if l.now == r.timer.Due {
 		cause.input = l.input
 	}
-	l.begin(&cause.step)
+	if l.begin(&cause.step); r.sleeper != nil && r.bulky != nil {
+		l.meter.single()
+		defer r.reportWork(r.counts.Time)
+	}
 	l.fired++
 	before := l.references()
 	if r.begin(); r.observed() {

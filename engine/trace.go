@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/portent-cep/portent/epn"
@@ -60,7 +61,7 @@ func (t *tracer) arriving(e *Engine, batch []*epn.Event) {
 		default:
 			for _, copies := range e.rules {
 				if r := copies[0]; r.observed() && slices.Contains(r.Spec.Inputs, late.event.Type()) {
-					r.watch.reject(&late)
+					r.watch.reject(&late, "")
 				}
 			}
 		}
@@ -144,8 +145,20 @@ func (w *watch) keyOf(d *delivery) (key window.Key, err error) {
 	return key, err
 }
 
-func (w *watch) reject(late *step) {
-	if key, err := w.keyOf(&delivery{step: late}); err != nil || w.rule.shares(key) {
+// shed tells the rules that go without them of the events that a sluice has shed in this round.
+func (t *tracer) shed(e *Engine, at *sluice) {
+	for _, copies := range e.rules {
+		if r := copies[0]; r.observed() && at.Starves(r.Rule.Rule) {
+			for _, lost := range at.lost {
+				r.watch.reject(lost, fmt.Sprintf("%s was at %d%%", at.name, at.percent))
+			}
+		}
+	}
+}
+
+func (w *watch) reject(s *step, shed string) {
+	if key, err := w.keyOf(&delivery{step: s}); err != nil || w.rule.shares(key) {
+		w.step.Shed = shed
 		w.Rejected(&w.step)
 	}
 }

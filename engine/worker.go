@@ -8,6 +8,7 @@ import (
 	"github.com/portent-cep/portent/engine/internal/plan"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/backstage"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/table"
 	"github.com/portent-cep/portent/internal/wire"
 )
@@ -66,6 +67,7 @@ func (w *worker) obey(o order, from *wire.Reader, results *wire.Writer) error {
 	case o == orderResume && e != nil:
 		from.Block()
 		from.Uint()
+		readSettings(from)
 		return nil
 	case o == orderOpen || o == orderResume || o == orderChange && e != nil:
 		return w.adopt(o, from)
@@ -120,6 +122,7 @@ func (w *worker) adopt(o order, from *wire.Reader) (err error) {
 		return fmt.Errorf("the rules do not load on this server, which may run another version of Portent: %s", problems[0].Message)
 	}
 	wanted := from.Uint()
+	network = (*epn.Network)(model.Seal((*model.Sealed)(network).Open().Adjusted(readSettings(from))))
 	switch o {
 	case orderOpen:
 		w.engine = New(network, w.options)
@@ -134,6 +137,15 @@ func (w *worker) adopt(o order, from *wire.Reader) (err error) {
 		w.engine, err = nil, errors.New("this server runs another version of Portent than the network's home")
 	}
 	return err
+}
+
+func readSettings(from *wire.Reader) model.Settings {
+	settings := model.Settings{}
+	for range from.Count() {
+		name := string(from.Block())
+		settings[name] = string(from.Block())
+	}
+	return settings
 }
 
 func (w *worker) change(network *epn.Network, states *wire.Reader) (*Engine, error) {

@@ -4,14 +4,15 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/portent-cep/portent/server/internal/api"
+	"github.com/portent-cep/portent/server/internal/metrics"
 	"github.com/portent-cep/portent/server/internal/proton"
 )
 
 func (s *service) newAPI() *api.API {
 	return api.New(api.Config{
 		Kit: s.kit, Networks: s.networks, Cluster: s.cluster, Store: s.store, Desks: s.desks, Kinds: s.Kinds, Adapters: s.bridge.Status, Warnings: s.bridge.Warnings,
-		Kafka: s.topics.Status, Graphs: s.graphs,
-		Metrics: s.metrics.Handler(s.networks, s.bridge, s.topics), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
+		Kafka: s.topics.Status, Graphs: s.graphs, Loop: s.loop,
+		Metrics: s.metrics.Handler(s.networks, s.bridge, s.topics, metrics.Service(s.networks, s.loop)), Observe: s.metrics.ObserveRequest, Mount: s.mount, Simulation: s.Simulation,
 	})
 }
 

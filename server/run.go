@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/adapt"
 	"github.com/portent-cep/portent/server/internal/api"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/cluster"
@@ -39,6 +40,7 @@ type service struct {
 	networks *live.Registry
 	desks    *desk.Desks
 	graphs   *travel.Graphs
+	loop     *adapt.Loop
 	api      *api.API
 }
 
@@ -166,6 +168,8 @@ func (s *service) serve(ctx context.Context) (err error) {
 	stopDesks := background(s.desks.Run)
 	s.graphs = travel.New(s.networks, s.Log)
 	stopGraphs := background(s.graphs.Run)
+	s.loop = adapt.New(s.networks, s.Log)
+	stopLoop := background(s.loop.Run)
 	s.api = s.newAPI()
 	s.front.handle(s.api)
 	stopCluster := s.runCluster(ctx)
@@ -183,6 +187,7 @@ func (s *service) serve(ctx context.Context) (err error) {
 	s.api.Drain()
 	// Half the time is kept for the snapshots.
 	s.front.finish(s.StopTimeout / 2)
+	stopLoop()
 	stopAdapters()
 	stopKafka()
 	stopDesks()

@@ -20,6 +20,8 @@ type correlator struct {
 	host    agent.Host
 	markets map[ref]*market
 	text    []byte
+	setting string
+	work    agent.Work
 	report
 }
 
@@ -122,7 +124,10 @@ func (c *correlator) house(m *market) ref {
 func (c *correlator) Due(state ref) int64 { return c.markets[state].end }
 
 func (c *correlator) Wake(state *ref) bool {
-	if c.measure(c.markets[*state]); len(c.rows) == 0 {
+	m := c.markets[*state]
+	// A state that was loaded under a shorter window has older ticks.
+	m.forget(m.end - c.Window)
+	if c.measure(m); len(c.rows) == 0 {
 		c.Consume(state)
 		return false
 	}

@@ -48,8 +48,8 @@ func Kinds(family *pairwise.Family) epn.Kinds {
 
 var parameterFields = []document.Field{
 	{Name: "measure", Form: document.Choice, Choices: pairwise.MeasureNames, Required: true, Doc: "What is computed for each pair."},
-	{Name: "window", Form: document.Duration, Min: 1, Max: model.MaxDuration, Required: true, Doc: "How far back from its end a window reaches."},
-	{Name: "slide", Form: document.Duration, Min: 1, Max: model.MaxDuration, Required: true, Doc: "A window ends at every multiple of this since 1970."},
+	{Name: "window", Form: document.Duration, Min: 1, Max: model.MaxDuration, Required: true, Eases: -1, Doc: "How far back from its end a window reaches."},
+	{Name: "slide", Form: document.Duration, Min: 1, Max: model.MaxDuration, Required: true, Eases: 1, Doc: "A window ends at every multiple of this since 1970."},
 	{
 		Name: "returns", Form: document.Choice, Choices: pairwise.ReturnsNames, Default: "log",
 		Doc: "What is compared: the logarithms of the ratios of successive numbers, their differences, or the numbers themselves.",
@@ -62,8 +62,8 @@ var parameterFields = []document.Field{
 		Name: "bins", Form: document.Integer, Min: 2, Max: pairwise.MaxBins, Vital: true,
 		Doc: "How many levels a series is cut into for `mutual-information` and `transfer-entropy`. From 4 to 16 suit most data.",
 	},
-	{Name: "minSamples", Form: document.Integer, Max: pairwise.MaxSamples, Default: "0", Vital: true, Doc: "Leaves a series out of a window in which it has fewer events."},
-	{Name: "top", Form: document.Integer, Min: 1, Max: maxRows, Vital: true, Doc: "Keeps only so many of a window's pairs that meet the assertion: those of the greatest magnitude."},
+	{Name: "minSamples", Form: document.Integer, Max: pairwise.MaxSamples, Default: "0", Vital: true, Eases: 1, Doc: "Leaves a series out of a window in which it has fewer events."},
+	{Name: "top", Form: document.Integer, Min: 1, Max: maxRows, Vital: true, Eases: -1, Doc: "Keeps only so many of a window's pairs that meet the assertion: those of the greatest magnitude."},
 	{Name: "watch", Many: true, Max: maxSeries, Vital: true, Doc: "Keeps only the pairs that have one of these series. An empty list keeps all."},
 	{Name: "watchBoth", Form: document.Boolean, Default: "false", Vital: true, Doc: "Keeps a pair only if both its series are in `watch`."},
 }

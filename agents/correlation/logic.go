@@ -35,13 +35,14 @@ type logic struct {
 	band            expression.Band
 
 	// last is for those who ask what is doing the work.
-	last atomic.Pointer[agent.Implementation]
+	last *atomic.Pointer[agent.Implementation]
 }
 
 func newLogic(rule *agent.Draft, family *pairwise.Family) *logic {
 	l := &logic{
 		parameters: readParameters(rule.Node.Get("parameters")),
 		name:       rule.Node.Get("name").Text(), implementation: rule.Node.Get("implementation").Text(), family: family,
+		last: new(atomic.Pointer[agent.Implementation]),
 	}
 	for _, o := range rule.Operands {
 		at := o.Node.Get("expression")
@@ -108,5 +109,5 @@ func (l *logic) Implementation() agent.Implementation {
 }
 
 func (l *logic) New(host agent.Host, _ []expression.Read) agent.Agent {
-	return &correlator{logic: l, host: host, markets: map[ref]*market{}}
+	return &correlator{logic: l, host: host, markets: map[ref]*market{}, setting: l.describeSetting()}
 }

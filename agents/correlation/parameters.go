@@ -1,6 +1,7 @@
 package correlation
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/portent-cep/portent/internal/document"
@@ -63,20 +64,22 @@ func (p *parameters) checkMeasure(node *document.Node) {
 	if !onGrid && p.Returns == pairwise.NoReturns {
 		node.Get("returns").Errorf(`%s compares changes, so it needs "log" or "difference"`, p.Measure)
 	}
-	if onGrid && p.Grid > 0 && p.Window > 0 && p.slide > 0 {
-		p.checkGrid(node.Get("grid"))
+	if err := p.fitGrid(); err != nil && onGrid && p.Window > 0 && p.slide > 0 {
+		node.Get("grid").Errorf("%v", err)
 	}
 }
 
-func (p *parameters) checkGrid(at *document.Node) {
-	switch bars := p.Window / p.Grid; {
+func (p *parameters) fitGrid() error {
+	switch bars := p.Window / max(1, p.Grid); {
+	case p.Grid == 0:
 	case p.Window%p.Grid != 0:
-		at.Errorf(`a grid of %d ms does not divide the "window" of %d ms`, p.Grid, p.Window)
+		return fmt.Errorf(`a grid of %d ms does not divide the "window" of %d ms`, p.Grid, p.Window)
 	case p.slide%p.Grid != 0:
-		at.Errorf(`a grid of %d ms does not divide the "slide" of %d ms`, p.Grid, p.slide)
+		return fmt.Errorf(`a grid of %d ms does not divide the "slide" of %d ms`, p.Grid, p.slide)
 	case bars < minBars || bars > pairwise.MaxLength:
-		at.Errorf(`the "window" needs from %d to %d bars, and this grid gives it %d`, minBars, pairwise.MaxLength, bars)
+		return fmt.Errorf(`the "window" needs from %d to %d bars, and this grid gives it %d`, minBars, pairwise.MaxLength, bars)
 	}
+	return nil
 }
 
 // endAfter returns the first window's end that is later than a time.

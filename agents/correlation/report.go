@@ -40,6 +40,7 @@ func (c *correlator) measure(m *market) {
 	result := c.family.Compute(job)
 	if c.rows = result.Rows; w.Pairs() > 0 {
 		c.last.Store(&agent.Implementation{Requested: c.implementation, Active: result.Member, Trouble: result.Trouble})
+		c.work = agent.Work{Setting: c.setting, Implementation: result.Member, Size: workOf(w)}
 	}
 	if failure != nil {
 		c.host.Fail("assertion", failure)

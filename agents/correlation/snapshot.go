@@ -2,12 +2,14 @@ package correlation
 
 import (
 	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/pairwise"
 	"github.com/portent-cep/portent/internal/wire"
 )
 
 // A saved state is the end of the next window, and then the series in the order of their names.
-// Each has its name and its ticks: the time since the one before, the number, and on a grid the count.
+// Each has its name and its ticks: the time since the one before, the number, and on a grid the count. The first
+// has its time before the end instead, so that the state can be loaded under another window and slide.
 
 func (c *correlator) Save(state ref, w *wire.Writer) {
 	m, carrying := c.markets[state], agent.Carrying(c.host.Trace)
@@ -16,9 +18,9 @@ func (c *correlator) Save(state ref, w *wire.Writer) {
 	for _, s := range m.sorted() {
 		w.Text(s.name)
 		w.Count(len(s.ticks))
-		before := m.end - c.Window
+		before := m.end
 		for i, t := range s.ticks {
-			w.Uint(uint64(t.Time - before))
+			w.Uint(uint64(max(t.Time-before, before-t.Time)))
 			w.Double(t.Price)
 			if before = t.Time; c.Grid > 0 {
 				w.Count(s.counts[i])
@@ -33,7 +35,8 @@ func (c *correlator) Save(state ref, w *wire.Writer) {
 
 func (c *correlator) Load(r *wire.Reader) ref {
 	m := newMarket(r.Int())
-	r.Require(m.end == floor(m.end, c.slide) && m.end-c.slide < m.end && m.end-c.Window < m.end && m.end-c.slide <= c.host.Env.Now)
+	now := c.host.Env.Now
+	r.Require(now <= m.end && m.end-model.MaxDuration <= now)
 	for range r.Count() {
 		name := r.Text()
 		if !r.Require(len(m.all) < maxSeries && m.byName[name] == nil) {
@@ -44,13 +47,20 @@ func (c *correlator) Load(r *wire.Reader) ref {
 	if !r.Require(len(m.all) > 0) {
 		return 0
 	}
+	if m.end != floor(m.end, c.slide) || m.end-c.slide > now {
+		m.end = c.endAfter(now)
+	}
 	return c.house(m)
 }
 
 func (c *correlator) loadSeries(m *market, s *series, r *wire.Reader) {
-	time := m.end - c.Window
+	time := m.end
 	for i := range r.Count() {
-		time += int64(min(r.Uint(), uint64(c.Window)))
+		if gap := int64(min(r.Uint(), 2*model.MaxDuration)); i == 0 {
+			time -= gap
+		} else {
+			time += gap
+		}
 		t := pairwise.Tick{Time: time, Price: r.Double()}
 		if !r.Require(time < m.end && time <= c.host.Env.Now && c.Returns.Takes(t.Price)) {
 			return

@@ -74,7 +74,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newRunCommand(), newCheckCommand(), newTestCommand(), newExplainCommand(), newBacktestCommand(), newSchemaCommand(),
-		newServeCommand(), newDemoCommand(), newSimulateCommand(), newTokenCommand(), newBackupCommand(),
+		newServeCommand(), newDemoCommand(), newSimulateCommand(), newTokenCommand(), newBackupCommand(), newProfileCommand(),
 	)
 	return root
 }

@@ -4,6 +4,7 @@ package backstage
 
 import (
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/trace"
 	"github.com/portent-cep/portent/internal/warm"
@@ -26,6 +27,10 @@ type Options struct {
 	Source     []byte
 	// Share is set in a Worker's engine.
 	Share Share
+	// Losses are those that went with a snapshot.
+	Losses Losses
+	// OnWork, if set, hears from any goroutine of each beat of a rule whose cost can be predicted. It needs a Stopwatch.
+	OnWork func(rule string, w agent.Work)
 }
 
 // Engine is an engine's other side.
@@ -43,6 +48,11 @@ type Engine interface {
 	Understudy(part warm.Part) warm.Understudy
 	// Join makes a whole snapshot, for this engine's network, of that of an engine with Partitions and their parts.
 	Join(home []byte, parts [][]byte) ([]byte, error)
+	// SetShedding changes the shares that are shed, between two events. The other settings take a Change.
+	SetShedding(model.Settings)
+	Losses() Losses
+	// Sizes estimates each rule's state, in bytes.
+	Sizes() []int
 }
 
 // Origin says where a derived event came from.

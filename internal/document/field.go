@@ -42,6 +42,8 @@ type Field struct {
 	Vital bool
 	// Tuning leaves a rule's state valid when it changes, so it is no part of what a value means.
 	Tuning bool
+	// Eases is 1 if a greater value saves work, and -1 if a lesser does, for a parameter that can change while its rule runs.
+	Eases int
 	// Default is what an absent member reads as, written as in a network.
 	Default string
 	// Min and Max, if Max is set, bound an Integer, a Duration or the length of a List.

@@ -123,6 +123,11 @@ func impliedDefault(kind Kind, dimension int) Value {
 	return NullValue()
 }
 
+// Append gives the type a last attribute, whose name is new, before it has any events.
+func (t *Type) Append(a Attribute) {
+	t.slots[a.Name], t.Attributes = len(t.Attributes), append(t.Attributes, a)
+}
+
 // Slot finds an attribute by its exact name.
 func (t *Type) Slot(name string) (int, bool) {
 	slot, ok := t.slots[name]

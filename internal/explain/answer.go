@@ -118,6 +118,7 @@ const (
 	noKey      = "no-key"
 	spent      = "spent"
 	late       = "late"
+	shed       = "shed"
 	broken     = "error"
 	overLimit  = "limit"
 	changed    = "changed"

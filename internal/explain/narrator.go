@@ -75,7 +75,10 @@ func (n *narrator) meet(s *trace.Step) {
 }
 
 func (n *narrator) Rejected(s *trace.Step) {
-	if n.meet(s); n.mine {
+	if n.meet(s); n.mine && s.Shed != "" {
+		n.note(shed, "was shed under load, and the rule never saw it: %s", s.Shed)
+		n.fate, n.step.rejected = shed, true
+	} else if n.mine {
 		at, _ := s.Event.Time()
 		n.note(late, "was rejected as late: its own time is %s, %s behind the clock", n.showTime(at, s.Time), showDuration(s.Time-at))
 		n.fate, n.step.rejected = late, true

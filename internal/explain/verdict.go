@@ -17,7 +17,7 @@ const dropped = "dropped"
 
 // fateWords ends "2 …", in the order of an event's way through a rule.
 var fateWords = []struct{ kind, words string }{
-	{late, "came too late"}, {failed, "failed the filter"}, {noWindow, "found no window open"},
+	{late, "came too late"}, {shed, "had to be shed"}, {failed, "failed the filter"}, {noWindow, "found no window open"},
 	{spent, "came after the window had fired"}, {ignored, "served only to open or close windows"},
 	{dropped, "could not be used"}, {progress, "took part"},
 }
@@ -86,7 +86,7 @@ func (s *story) verdict(told *Story, v *voice, f focus) (sentences []string) {
 // lastWord returns the last note that says why there was no alert, if there is one.
 func (step *Step) lastWord() Note {
 	for _, note := range slices.Backward(step.Notes) {
-		if slices.Contains([]string{progress, failed, broken, overLimit, suppressed, discarded, evicted}, note.Kind) {
+		if slices.Contains([]string{progress, failed, broken, overLimit, suppressed, discarded, evicted, shed}, note.Kind) {
 			return note
 		}
 	}

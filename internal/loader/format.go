@@ -31,6 +31,7 @@ func Format(kinds []*agent.Kind) *document.Field {
 			}},
 			tablesField,
 			casesField,
+			serviceField,
 			document.Field{Name: "time", Form: document.Object, Doc: "The clock, the allowed disorder and the time zone.", Fields: timeFields},
 			document.Field{
 				Name: "expressions", Form: document.Choice, Vital: true, Choices: []string{"proton", "expr"}, Default: "proton",

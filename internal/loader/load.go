@@ -24,6 +24,7 @@ type loader struct {
 	tablesUnknown bool
 
 	types         namespace[*event.Type]
+	rules         namespace[*model.Rule]
 	temporals     namespace[*model.Temporal]
 	segmentations namespace[*model.Segmentation]
 	// contexts has those that a rule may name: the temporal and the composite ones.
@@ -48,6 +49,7 @@ func Load(source []byte, kinds []*agent.Kind) (*model.Network, []document.Proble
 		kinds:         kinds,
 		network:       &model.Network{},
 		types:         newNamespace[*event.Type]("event type"),
+		rules:         newNamespace[*model.Rule]("rule"),
 		temporals:     newNamespace[*model.Temporal]("temporal context"),
 		segmentations: newNamespace[*model.Segmentation]("segmentation context"),
 		contexts:      newNamespace[*model.Context]("context"),
@@ -65,6 +67,7 @@ func Load(source []byte, kinds []*agent.Kind) (*model.Network, []document.Proble
 		return nil, l.doc.Problems()
 	}
 	l.hashMeanings()
+	l.addMarks()
 	return l.network, l.doc.Problems()
 }
 
@@ -81,6 +84,8 @@ func (l *loader) read(epn *document.Node) {
 	l.readRules(epn.Get("epas"))
 	l.checkLoops()
 	l.readGraphs()
+	l.readService(epn.Get("service"))
+	l.checkWatching(epn.Get("events"))
 	l.warnOfUnseen(epn.Get("events"))
 	l.network.Cases = l.readCases(epn.Get("cases"))
 	l.network.Producers = l.readAdapters(epn.Get("producers"))

@@ -86,10 +86,9 @@ type ruleReader struct {
 }
 
 func (l *loader) readRules(list *document.Node) {
-	names := newNamespace[*model.Rule]("rule")
-	for index, node := range list.Items() {
+	for index, node := range l.rules.declarations(list) {
 		r := ruleReader{compiler{loader: l}, &model.Rule{Name: node.Get("name").Text(), Index: index}, node}
-		names.declare(node.Get("name"), r.Rule)
+		l.rules.declare(node.Get("name"), r.Rule)
 		if r.read(); r.Logic != nil && !node.Faulty() && !r.anyType && r.contextsSound() {
 			r.advise()
 			l.network.Rules, l.sources[r.Rule] = append(l.network.Rules, r.Rule), node

@@ -31,6 +31,8 @@ type Arena struct {
 	// vacant lists the chunks whose one large block has been freed.
 	vacant  []Ref
 	classes [classCount]class
+	// used is the size of the blocks that are not free.
+	used int
 }
 
 // chunk holds blocks of one size.
@@ -70,7 +72,7 @@ func classOf(size int) (number, rounded int) {
 // New returns a block of at least size bytes, up to 1 GiB, whose contents are arbitrary.
 func (a *Arena) New(size int) Ref {
 	number, rounded := classOf(size)
-	if rounded > maxSmall {
+	if a.used += rounded; rounded > maxSmall {
 		return a.addChunk(make([]byte, rounded), rounded, 0)
 	}
 	c := &a.classes[number]
@@ -109,6 +111,9 @@ func (a *Arena) addChunk(memory []byte, size, class int) Ref {
 	return Ref(len(a.chunks)-1) << offsetBits
 }
 
+// Used returns the size of all the blocks that are in use.
+func (a *Arena) Used() int { return a.used }
+
 // Bytes returns a block. It stays where it is until it is freed, and is then empty or arbitrary.
 func (a *Arena) Bytes(ref Ref) []byte {
 	c := &a.chunks[ref>>offsetBits]
@@ -144,7 +149,7 @@ func (a *Arena) Free(ref Ref) {
 		return
 	}
 	c := &a.chunks[ref>>offsetBits]
-	if c.size > maxSmall {
+	if a.used -= int(c.size); c.size > maxSmall {
 		*c, a.vacant = chunk{start: unsafe.Pointer(&nothing)}, append(a.vacant, ref)
 		return
 	}

@@ -24,6 +24,11 @@ type Network struct {
 	Cases *Cases
 	// Graphs are those whose past is kept.
 	Graphs []*Graph
+	// Service is nil unless the network declares levels. Dials go from the least harmful to the most.
+	Service *Service
+	Dials   []*Dial
+	// Settings are those that the network was Adjusted to.
+	Settings Settings
 	// ReadsEventID is set if an expression may read an EventId, which inputs without one are then given.
 	ReadsEventID bool
 }

@@ -30,6 +30,8 @@ type Rule struct {
 	Derivations      []Derivation
 	// Suppress is how long a derivation rests for a key once it has derived an event, or 0.
 	Suppress int64
+	// Sheds is set if events may be shed for this rule alone.
+	Sheds bool
 	// ContextVariables are the context.* names in scope for the derivations. Their
 	// indexes follow those of the Logic's variables.
 	ContextVariables []ContextVariable

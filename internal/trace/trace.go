@@ -98,6 +98,8 @@ type Step struct {
 	// Key is the event's, unless Unkeyed says why it has none.
 	Key     Key
 	Unkeyed error
+	// Shed says why a rejected event was shed, if it was.
+	Shed string
 }
 
 // Window is a window, a pane, or an interval that only helps to make windows.
@@ -113,7 +115,7 @@ type Observer interface {
 
 	Begin(s *Step)
 	End()
-	// Rejected stands for both, for a late event that no rule may see. Its Time is the clock as it arrived.
+	// Rejected stands for both, for an event that was shed, or a late one that no rule may see. The Time of that is the clock as it arrived.
 	Rejected(s *Step)
 
 	Opened(w *Window)

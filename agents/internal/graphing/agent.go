@@ -208,3 +208,10 @@ func (g *grapher) Drop(at ref) {
 	g.host.Memory.Free(at)
 	delete(g.states, at)
 }
+
+func (g *grapher) Bytes() (size int) {
+	for _, s := range g.states {
+		size += (cap(s.rows) + cap(s.edges)) * mem.SizeOf[row]()
+	}
+	return size
+}

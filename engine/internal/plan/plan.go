@@ -123,7 +123,7 @@ func (p *Plan) members(c *model.Component) []*Rule {
 	return rules
 }
 
-// place gives a loop a unit of its own, and adds any other rule to one that is split alike.
+// place gives a unit of its own to a loop and to a rule that may shed, and adds any other rule to one that is split alike.
 func (p *Plan) place(c *model.Component) {
 	for len(p.Levels) <= c.Level {
 		p.Levels = append(p.Levels, nil)
@@ -136,7 +136,7 @@ func (p *Plan) place(c *model.Component) {
 	r := rules[0]
 	crowd := r.guards != nil
 	for _, u := range slices.Backward(p.Levels[c.Level]) {
-		alike := u.Rules[0].Loop == nil && u.crowd == crowd && u.Spread == r.spread() && u.Rules[0].keyedLike(r)
+		alike := u.Rules[0].Loop == nil && !u.Rules[0].Sheds && !r.Sheds && u.crowd == crowd && u.Spread == r.spread() && u.Rules[0].keyedLike(r)
 		if alike && (crowd || len(u.Rules) < maxGroup) {
 			u.Rules = append(u.Rules, r)
 			return

@@ -36,7 +36,8 @@ func agentInPath(c *call, rules *live.Rules) (*model.Rule, error) {
 }
 
 func getAgent(w http.ResponseWriter, c *call, n *live.Network) error {
-	rules := n.Rules()
+	steering := n.Steering()
+	rules := steering.Rules
 	rule, err := agentInPath(c, rules)
 	if err != nil {
 		return err
@@ -50,7 +51,7 @@ func getAgent(w http.ResponseWriter, c *call, n *live.Network) error {
 		Trouble        string          `json:"trouble,omitempty"`
 		Parameters     json.RawMessage `json:"parameters,omitempty"`
 	}{Name: rule.Name, Type: rule.Kind.Name, Version: rules.Version}
-	if logic, ok := rule.Logic.(agent.Interchangeable); ok {
+	if logic, ok := steering.Running.Rules[rule.Index].Logic.(agent.Interchangeable); ok {
 		now := logic.Implementation()
 		if answer.Implementation, answer.Requested = now.Active, now.Requested; now.Trouble != nil {
 			answer.Trouble = now.Trouble.Error()
@@ -99,6 +100,9 @@ func (a *API) tune(w http.ResponseWriter, c *call, rules *live.Rules, tuning rul
 	}
 	if s.Source, err = ruletext.Tune(rules.Source, rule.Name, tuning); err != nil {
 		return err
+	}
+	for _, name := range changed {
+		s.Resets = append(s.Resets, model.DialOf(name, rule))
 	}
 	s.Comment = strings.TrimSuffix("set "+strings.Join(changed, ", ")+" of "+rule.Name+": "+s.Comment, ": ")
 	return a.save(w, c, s)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/adapt"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/cluster"
 	"github.com/portent-cep/portent/server/internal/desk"
@@ -30,6 +31,7 @@ type Config struct {
 	Store    *store.Store
 	Desks    *desk.Desks
 	Graphs   *travel.Graphs
+	Loop     *adapt.Loop
 	Kinds    []epn.Kinds
 	Adapters func(context.Context, *live.Network) []bridge.Adapter
 	// Kafka, if set, gives the condition of a network's topics, or nil.
@@ -76,7 +78,7 @@ const (
 
 func (a *API) routes() []route {
 	return slices.Concat(a.serverRoutes(), a.agentRoutes(), a.tableRoutes(), a.explainRoutes(), a.trialRoutes(), a.studioRoutes(), a.deskRoutes(),
-		a.graphRoutes(), a.commandRoutes(), a.clusterRoutes())
+		a.graphRoutes(), a.serviceRoutes(), a.commandRoutes(), a.clusterRoutes())
 }
 
 func (a *API) serverRoutes() []route {

@@ -23,6 +23,7 @@ import (
 	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/access"
+	"github.com/portent-cep/portent/server/internal/adapt"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/folder"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -64,7 +65,7 @@ func newServer(t *testing.T, with setup) *server {
 	}
 	networks := must(live.Open(t.Context(), config))
 	s.API = New(Config{
-		Kit: web.NewKit(keeper, log), Networks: networks, Store: db, Kinds: config.Kinds, Mount: with.mount,
+		Kit: web.NewKit(keeper, log), Networks: networks, Store: db, Kinds: config.Kinds, Mount: with.mount, Loop: adapt.New(networks, log),
 		Adapters: func(context.Context, *live.Network) []bridge.Adapter { return nil },
 		Metrics:  http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { writeText(w, "up 1\n") }),
 		Observe:  func(string, string, int, time.Duration) {},

@@ -145,7 +145,7 @@ func (t *trial) run(side *backtest.Side) error {
 		return t.origin.interruption()
 	})
 	s.state, s.rules = t.origin.state, &Rules{Network: side.Network}
-	s.Failure, s.Clock = "", mark{}
+	s.Failure, s.Clock, s.Dials = "", mark{}, nil
 	s.tables, _ = s.tables.For(s.rules.Model().Tables)
 	err := t.network.replay(s.Position+1, t.view.Position, func(e *entry) error {
 		if s.Clock.Set && s.Clock.Time >= t.to {

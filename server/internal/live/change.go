@@ -24,6 +24,8 @@ type Change struct {
 	Fresh bool
 	// Cold starts the new and changed rules empty. Otherwise they are caught up from the journal.
 	Cold bool
+	// Resets names dials that go back to their usual values.
+	Resets []string
 	// Patience, unless it is 0, bounds the wait for a catch-up, which then goes on without its caller.
 	Patience time.Duration
 	// FromFile marks rules that the server's operator gave. They make no version if
@@ -67,7 +69,7 @@ const (
 )
 
 func (c Change) entry() *entry {
-	return &entry{Kind: kindRules, Actor: c.Author, Comment: c.Comment, Base: c.Base, Fresh: c.Fresh, FromFile: c.FromFile, body: c.Source}
+	return &entry{Kind: kindRules, Actor: c.Author, Comment: c.Comment, Base: c.Base, Fresh: c.Fresh, FromFile: c.FromFile, Resets: c.Resets, body: c.Source}
 }
 
 func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
@@ -91,18 +93,22 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 		out.saved.cover(e.CaughtUp)
 		m.Run.noteTypes(m.rules.Model(), next.Model(), m.clock())
 	}
+	undone := m.refitDials(next, e.Resets)
 	m.adopt(next)
 	out.results.Versions = []store.Version{{
 		Number: next.Version, Saved: time.UnixMilli(e.At), Author: e.Actor, Comment: e.Comment, Source: next.Source,
 	}}
 	m.audit(e, out, "save", out.saved.summary(e.Comment))
+	if undone != "" {
+		m.audit(e, out, Adapted, undone+because+fmt.Sprint("version ", next.Version, " says otherwise"))
+	}
 	m.carryTables(e, out)
 	if m.engine == nil || out.saved.ResetAll != "" {
 		return m.startAfresh()
 	}
 	options := m.options(next)
 	options.Backstage.States = e.states()
-	m.engine, err = m.engine.Change(next.Network, options, m.emit)
+	m.engine, err = m.engine.Change(m.adjust(), options, m.emit)
 	return err
 }
 

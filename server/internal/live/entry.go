@@ -34,9 +34,16 @@ type entry struct {
 	Base     *int   `json:"base,omitempty"`
 	Fresh    bool   `json:"fresh,omitempty"`
 	FromFile bool   `json:"fromFile,omitempty"`
+	// Resets names the dials that a save puts back.
+	Resets []string `json:"resets,omitempty"`
 	// A warm save has the coverage of each new or changed rule, and their state as the last States bytes of its body.
 	CaughtUp map[string]Coverage `json:"caughtUp,omitempty"`
 	States   int                 `json:"states,omitempty"`
+
+	// For a turn of some dials, whose Comment is the reason. An empty value stands for the usual one.
+	Dials map[string]string `json:"dials,omitempty"`
+	// ByHand holds the dials that it sets.
+	ByHand bool `json:"byHand,omitempty"`
 
 	position uint64
 	body     []byte
@@ -51,6 +58,7 @@ const (
 	kindRules = "rules"
 	// A table entry's body is a table.Change.
 	kindTable = "table"
+	kindSteer = "steer"
 	kindStop  = "stop"
 	kindStart = "start"
 )
@@ -83,7 +91,7 @@ func decodeEntry(stored journal.Entry) (*entry, error) {
 		return nil, fmt.Errorf("entry %d of the journal is shorter than its head says", stored.Position)
 	}
 	switch e.Kind {
-	case kindEvents, kindClock, kindTick, kindRules, kindTable, kindStop, kindStart:
+	case kindEvents, kindClock, kindTick, kindRules, kindTable, kindSteer, kindStop, kindStart:
 		return e, nil
 	}
 	return nil, fmt.Errorf("entry %d of the journal is of the kind %q, which needs a newer Portent", stored.Position, e.Kind)

@@ -95,7 +95,7 @@ func (m *machine) takeEvents(e *entry, p *preparation, out *outcome) error {
 	} else {
 		defer m.release(p.body)
 		b := &batch{Body: p.body, rejectsLate: m.rules.Model().Time.RejectLate}
-		if err := m.run(e, b, &out.receipt); err != nil {
+		if err := m.run(e, b, out); err != nil {
 			return err
 		}
 		problems, out.letters = b.finish(&out.receipt), b.letters
@@ -131,7 +131,9 @@ func (m *machine) release(body *source.Body) {
 }
 
 // run gives the engine those of a batch's events that are not far ahead.
-func (m *machine) run(e *entry, b *batch, receipt *Receipt) error {
+func (m *machine) run(e *entry, b *batch, out *outcome) error {
+	receipt := &out.receipt
+	out.handled = len(b.Events)
 	events, origins := make([]*epn.Event, 0, len(b.Events)), make([]int32, 0, len(b.Events))
 	for i := range b.Events {
 		at, timed := b.Events[i].Time()
@@ -140,7 +142,9 @@ func (m *machine) run(e *entry, b *batch, receipt *Receipt) error {
 			b.note(i, SetAside, "its time, %s, is more than a day ahead of both the wall clock and the stream", event.FormatDate(at))
 			continue
 		case timed:
-			m.notice(at)
+			if m.notice(at); !out.newest.Set || at > out.newest.Time {
+				out.newest = mark{true, at}
+			}
 		case !m.Latest.Set && m.rules.OnEventClock():
 			// A stream that began in 1970 would have to catch up with its first event that has a time.
 			b.Events[i].Set(event.OccurrenceSlot, event.DateValue(m.At))

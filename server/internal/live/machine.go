@@ -34,6 +34,8 @@ type machine struct {
 	partitioned bool
 
 	rules *Rules
+	// running is the rules' network as the dials have adjusted it.
+	running *epn.Network
 	// engine is nil while the network is stopped or has failed.
 	engine *engine.Engine
 }
@@ -63,6 +65,9 @@ type state struct {
 	// TableMarks has the tables that have been changed. Their rows go in the snapshot's body.
 	TableMarks map[string]tableMark `json:"tables,omitempty"`
 	tables     *table.Set
+	// Dials has those that are not at their usual values, or are held. Neither it nor Losses is changed in place.
+	Dials  map[string]Setting `json:"dials,omitempty"`
+	Losses backstage.Losses   `json:"losses,omitzero"`
 }
 
 type mark struct {
@@ -96,6 +101,9 @@ type outcome struct {
 	table   Table
 	results store.Results
 	letters []DeadLetter
+	// handled counts the events of a batch, and newest is the latest time that they gave.
+	handled int
+	newest  mark
 }
 
 // errInterrupted is what emit returns to abandon an entry. The machine is then of no more use.
@@ -116,7 +124,9 @@ func (m *machine) apply(e *entry, prepared *preparation) (*outcome, error) {
 		out.refusal, err = m.unavailable(), nil
 		m.audit(&entry{At: e.At, Actor: "server"}, out, "fail", m.Failure)
 	}
-	m.Clock = m.clock()
+	if m.Clock = m.clock(); m.engine != nil {
+		m.Losses = backstage.Of(m.engine).Losses()
+	}
 	return out, err
 }
 
@@ -147,6 +157,8 @@ func (m *machine) handle(e *entry, prepared *preparation, out *outcome) (err err
 		return m.changeRules(e, prepared, out)
 	case kindTable:
 		return m.changeTable(e, prepared, out)
+	case kindSteer:
+		return m.steer(e, out)
 	case kindStop:
 		if err := m.windDown(true); err != nil {
 			return err
@@ -180,8 +192,8 @@ func (s *state) unavailable() error {
 
 func (m *machine) startAfresh() error {
 	options := m.options(m.rules)
-	options.Position = m.Inputs
-	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.rules.Network, options), false, "", mark{}
+	options.Position, options.Backstage.Losses.Flows = m.Inputs, m.Losses.Flows
+	m.engine, m.Stopped, m.Failure, m.Latest = engine.New(m.adjust(), options), false, "", mark{}
 	if m.Run = (run{Entry: m.Position}); !m.rules.OnEventClock() {
 		m.Run.Since = mark{true, m.At}
 	}

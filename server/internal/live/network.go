@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/server/internal/store"
 )
 
@@ -41,6 +42,7 @@ type Network struct {
 	shadows     shadows
 	editing     editing
 	counts      counts
+	gauges      gauges
 
 	// closing ends intake and background work. abandoned ends the waiting for the store.
 	closing, abandoned context.Context //nolint:containedctx // They are the lives of the network's goroutines.
@@ -51,7 +53,8 @@ type Network struct {
 
 type view struct {
 	state
-	rules *Rules
+	rules   *Rules
+	running *epn.Network
 }
 
 // open recovers a network, and starts it.
@@ -138,6 +141,7 @@ func (n *Network) recoverState(ctx context.Context, stored store.Progress) error
 		return errors.New("its journal holds no rules")
 	}
 	n.writer.replaying = false
+	n.gauges.take(time.Now())
 	n.publish()
 	n.ticker.restart(n.machine, true)
 	n.log.Info("network is ready", "version", n.machine.Version, "replayed", last+1-from, "took", time.Since(began))
@@ -155,7 +159,7 @@ func (n *Network) apply(e *entry, prepared *preparation) (*outcome, error) {
 }
 
 func (n *Network) publish() {
-	before, now := n.view.Load(), &view{n.machine.state, n.machine.rules}
+	before, now := n.view.Load(), &view{n.machine.state, n.machine.rules, n.machine.running}
 	n.view.Store(now)
 	if before == nil || before.rules != now.rules || before.Stopped != now.Stopped || before.Failure != now.Failure {
 		if now.Failure != "" {

@@ -1,13 +1,17 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/internal/backstage"
 	"github.com/portent-cep/portent/internal/explain"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/source"
 )
 
@@ -104,6 +108,8 @@ func (p *past) replay(pass *explain.Pass, narrow bool) (err error) {
 	}
 	switch r.reached = r.Derived; {
 	case r.enough():
+	case narrow && r.adjusted():
+		err = errInexact
 	case narrow:
 		err = r.sift()
 	default:
@@ -166,7 +172,7 @@ func (r *rerun) take(e *entry, prepared *preparation) error {
 	switch {
 	case err != nil:
 		return err
-	case r.narrow && (r.inexact || r.Failure != before.Failure && r.Failure != ""):
+	case r.narrow && (r.inexact || r.adjusted() || r.Failure != before.Failure && r.Failure != ""):
 		return errInexact
 	}
 	if !r.narrow {
@@ -198,6 +204,12 @@ func (r *rerun) noteChanges(e *entry, before *state, out *outcome) {
 		note(explain.Change{Halts: true}, "the network was stopped, which dropped all that was open")
 	case e.Kind == kindStart && before.unavailable() != nil:
 		note(explain.Change{}, "the network was started afresh")
+	case e.Kind == kindSteer:
+		for _, name := range slices.Sorted(maps.Keys(e.Dials)) {
+			if d := r.rules.Model().Dial(name); d.Action == model.Ease {
+				note(explain.Change{Rule: r.rules.Model().Rules[d.Rule].Name}, "its %s became %s, with its state kept", d.Parameter.Name, cmp.Or(r.Dials[name].Value, d.Usual))
+			}
+		}
 	case e.Kind == kindRules:
 		for _, effect := range out.saved.Rules {
 			c := explain.Change{Rule: effect.Rule, Halts: effect.Fate == Removed, CaughtUp: effect.CaughtUp != nil && effect.CaughtUp.From != ""}

@@ -55,7 +55,7 @@ func (n *Network) post(ctx context.Context, b Batch) (Receipt, error) {
 		n.refuse(r, err)
 		return Receipt{}, err
 	}
-	r.prepared = decode(r.entry, n.Rules())
+	r.prepared = n.gauges.noteOffer(decode(r.entry, n.Rules()))
 	out, err := n.submit(ctx, r)
 	if err != nil {
 		return Receipt{}, err

@@ -23,6 +23,8 @@ type queue struct {
 	gate     *sync.RWMutex
 	requests chan *request
 	groups   chan []*request
+	// urgent has a turn of the dials, which overtakes the backlog that it is meant to clear.
+	urgent chan *request
 }
 
 const (
@@ -33,7 +35,7 @@ const (
 )
 
 func newQueue() queue {
-	return queue{gate: &sync.RWMutex{}, requests: make(chan *request, queuedRequests), groups: make(chan []*request, 2)}
+	return queue{gate: &sync.RWMutex{}, requests: make(chan *request, queuedRequests), groups: make(chan []*request, 2), urgent: make(chan *request)}
 }
 
 func (q *queue) close() {
@@ -76,8 +78,12 @@ func (n *Network) enqueue(ctx context.Context, r *request) error {
 	if n.closing.Err() != nil {
 		return ErrClosing
 	}
+	lane := n.queue.requests
+	if r.Kind == kindSteer {
+		lane = n.queue.urgent
+	}
 	select {
-	case n.queue.requests <- r:
+	case lane <- r:
 		n.counts.queued.Add(1)
 		return nil
 	case <-n.closing.Done():
@@ -125,13 +131,28 @@ func (n *Network) keepCommitting(at int64) {
 	c := &committer{Network: n, at: at, probing: time.AfterFunc(probeAfter, n.probe)}
 	c.probing.Stop()
 	defer c.probing.Stop()
-	for first := range n.queue.requests {
+	for first := n.queue.next(); first != nil; first = n.queue.next() {
 		group := n.queue.gather(first)
 		if last := len(group) - 1; last > 0 && group[last].complete != nil {
 			c.append(group[:last])
 			group = group[last:]
 		}
 		c.append(group)
+	}
+}
+
+// next returns nil once the queue is closed and empty.
+func (q *queue) next() *request {
+	select {
+	case r := <-q.urgent:
+		return r
+	default:
+	}
+	select {
+	case r := <-q.urgent:
+		return r
+	case r := <-q.requests:
+		return r
 	}
 }
 
@@ -182,6 +203,7 @@ func (c *committer) write(group []*request) error {
 	began := time.Now()
 	err := c.journal.Append(c.entries)
 	c.noteWrite(JournalWork, began, err)
+	c.gauges.noteWrite(time.Since(began))
 	for i, r := range group {
 		r.position = c.entries[i].Position
 	}
@@ -239,13 +261,15 @@ func (n *Network) take(r *request) *outcome {
 	if n.abandoned.Err() != nil {
 		return &outcome{refusal: ErrUndecided}
 	}
+	n.gauges.begin()
 	out, err := n.apply(r.entry, r.prepared)
+	n.gauges.end(r, out)
 	if err != nil {
 		n.end(err)
 		return &outcome{refusal: ErrUndecided}
 	}
 	n.publish()
-	n.ticker.restart(n.machine, r.Kind != kindTick && r.Kind != kindTable && (r.Kind != kindEvents || out.receipt.Accepted > 0))
+	n.ticker.restart(n.machine, r.Kind != kindTick && r.Kind != kindTable && r.Kind != kindSteer && (r.Kind != kindEvents || out.receipt.Accepted > 0))
 	n.checkpoints.grow(r.entry)
 	n.count(r, out)
 	return out

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/engine"
+	"github.com/portent-cep/portent/internal/backstage"
 )
 
 // Status is a network's condition. Its counts run from the server's start.
@@ -23,6 +24,9 @@ type Status struct {
 
 	// Engine's counts start again when the network starts afresh, and include a recovery's replay.
 	Engine engine.Stats
+	// Sizes estimates each of its rules' state in bytes, and Sampled is when the two were read.
+	Sizes   []int
+	Sampled time.Time
 	// Clock is the engine's, and zero before its first event.
 	Clock time.Time
 	// Faults has the latest that were new to their rules.
@@ -54,8 +58,6 @@ type counts struct {
 
 	mu     sync.Mutex
 	status Status
-	// sampled is when status last had the engine's part.
-	sampled time.Time
 }
 
 const (
@@ -95,9 +97,11 @@ func (n *Network) Status() Status {
 }
 
 func (c *counts) sample(m *machine) {
-	c.status.Engine, c.status.Clock, c.sampled = m.stats(), time.Time{}, time.Now()
+	s := &c.status
+	s.Engine, s.Sizes, s.Clock, s.Sampled = m.stats(), nil, time.Time{}, time.Now()
 	if m.engine != nil {
-		c.status.Clock, _ = m.engine.Now()
+		s.Clock, _ = m.engine.Now()
+		s.Sizes = backstage.Of(m.engine).Sizes()
 	}
 }
 
@@ -114,7 +118,7 @@ func (n *Network) count(r *request, out *outcome) {
 	c := &n.counts
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.Kind != kindEvents && r.Kind != kindTick || time.Since(c.sampled) > time.Second {
+	if r.Kind != kindEvents && r.Kind != kindTick || time.Since(c.status.Sampled) > time.Second/2 {
 		c.sample(n.machine)
 	}
 	s, receipt := &c.status, &out.receipt

@@ -165,19 +165,21 @@ func (m *machine) snapshotBody() []byte {
 }
 
 func (m *machine) restoreBody(body []byte) (err error) {
-	if m.unavailable() != nil {
+	if m.adjust(); m.unavailable() != nil {
 		m.tables, err = table.Load(&wire.Reader{Bytes: body}, m.rules.Model().Tables)
 		return err
 	}
 	if m.partitioned {
 		err = m.partitions.Load(m.Position)
 	} else if m.partitions != nil {
-		body, err = m.partitions.Join(m.rules.Network, m.Position, body)
+		body, err = m.partitions.Join(m.running, m.Position, body)
 	}
 	if err != nil {
 		return err
 	}
-	if m.engine, err = engine.Restore(m.rules.Network, body, m.options(m.rules)); err == nil {
+	options := m.options(m.rules)
+	options.Backstage.Losses = m.Losses
+	if m.engine, err = engine.Restore(m.running, body, options); err == nil {
 		m.tables = (*table.Set)(m.engine.Tables())
 	}
 	return err

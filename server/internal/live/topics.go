@@ -58,7 +58,7 @@ func (n *Network) Consume(ctx context.Context, body []byte, next Offsets, follow
 	if err == nil {
 		// The journal needs only the bytes, so it is written meanwhile.
 		decoded, copied := make(chan *preparation, 1), *r.entry
-		go func() { decoded <- decode(&copied, v.rules) }()
+		go func() { decoded <- n.gauges.noteOffer(decode(&copied, v.rules)) }()
 		r.preparing = decoded
 		err = n.enqueue(ctx, r)
 	}

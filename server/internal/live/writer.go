@@ -43,9 +43,10 @@ var processStart = time.Now()
 
 func (w *writer) options(rules *Rules) engine.Options {
 	options := engine.Options{
-		Shards: w.config.Shards, Limits: w.config.Limits, OnFault: w.fault, OnEcho: w.echoed,
+		Shards: w.machine.shards(w.config), Limits: w.config.Limits, OnFault: w.fault, OnEcho: w.echoed,
 		Stopwatch: func() time.Duration { return time.Since(processStart) },
 	}
+	options.Backstage.OnWork = w.gauges.noteWork
 	if w.partitions != nil {
 		w.partitions.Lend(&options, rules)
 	}

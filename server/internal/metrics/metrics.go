@@ -54,9 +54,9 @@ func (m *Metrics) ObserveRequest(method, route string, status int, took time.Dur
 }
 
 // Handler serves the metrics. Without Kafka, topics is nil.
-func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge, topics *kafka.Connector) http.Handler {
+func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge, topics *kafka.Connector, more ...prometheus.Collector) http.Handler {
 	registry := m.registry(networks, adapters)
-	registry.MustRegister(kafkaCollector{networks, topics})
+	registry.MustRegister(append(more, kafkaCollector{networks, topics})...)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"time"
 )
 
@@ -62,10 +63,27 @@ func (s *Store) Audit(ctx context.Context, network string, after int64, limit in
 	if network != "" {
 		filter, args = " AND key = $3", append(args, key(network))
 	}
-	fields := func(a *Act) []any {
-		return []any{&a.Cursor, millis{&a.Time}, &a.Actor, &a.Action, &a.Network, &a.Detail}
-	}
-	return list(ctx, s.readers, fields, `
+	return list(ctx, s.readers, actFields, `
 		SELECT cursor, acted, actor, action, network, detail FROM audit
 		WHERE cursor > $1`+filter+` ORDER BY cursor LIMIT $2`, args...)
+}
+
+// LatestActs lists a network's last acts of some sorts after a cursor, the newest first. It also returns the cursor to go on from.
+func (s *Store) LatestActs(ctx context.Context, network string, after int64, limit int, actions ...string) (acts []Act, next int64, err error) {
+	if err := s.readers.QueryRowContext(ctx, `SELECT last_act FROM store`).Scan(&next); err != nil {
+		return nil, after, err
+	}
+	args := []any{after, next, atMost(limit), key(network)}
+	among := parameters(func(n int) string { return "$" + strconv.Itoa(n) }, len(args)+1, len(actions))
+	for _, action := range actions {
+		args = append(args, blob(action))
+	}
+	acts, err = list(ctx, s.readers, actFields, `
+		SELECT cursor, acted, actor, action, network, detail FROM audit
+		WHERE cursor > $1 AND cursor <= $2 AND key = $4 AND action IN `+among+` ORDER BY cursor DESC LIMIT $3`, args...)
+	return acts, next, err
+}
+
+func actFields(a *Act) []any {
+	return []any{&a.Cursor, millis{&a.Time}, &a.Actor, &a.Action, &a.Network, &a.Detail}
 }

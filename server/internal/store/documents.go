@@ -16,11 +16,21 @@ func (s *Store) Documents(ctx context.Context, sort string) ([]string, error) {
 		`SELECT name FROM documents WHERE sort = $1 ORDER BY name`, key(sort))
 }
 
+const putDocument = `
+	INSERT INTO documents (sort, key, name, body) VALUES ($1, $2, $3, $4)
+	ON CONFLICT (sort, key) DO UPDATE SET body = excluded.body`
+
+// KeepDocument is PutDocument for what the server notes for itself, which is no act.
+func (s *Store) KeepDocument(ctx context.Context, sort, name string, body []byte) error {
+	return s.write(ctx, func(tx *transaction) error {
+		_, err := tx.exec(ctx, putDocument, key(sort), key(name), blob(name), blob(body))
+		return err
+	})
+}
+
 // PutDocument creates or replaces one, and stores the act with it.
 func (s *Store) PutDocument(ctx context.Context, sort, name string, body []byte, act Act) error {
-	return s.changeOne(ctx, act, nil, `
-		INSERT INTO documents (sort, key, name, body) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (sort, key) DO UPDATE SET body = excluded.body`, key(sort), key(name), blob(name), blob(body))
+	return s.changeOne(ctx, act, nil, putDocument, key(sort), key(name), blob(name), blob(body))
 }
 
 // DeleteDocument deletes one, and stores the act with it.

@@ -100,6 +100,9 @@ func ProblemOf(err error) *Problem {
 	if e, ok := errors.AsType[access.InvalidError](err); ok {
 		return BadRequest("%v", e)
 	}
+	if e, ok := errors.AsType[live.DialError](err); ok {
+		return Errorf(http.StatusUnprocessableEntity, "faulty-setting", "%v", e)
+	}
 	if errors.Is(err, live.ErrLongJump) {
 		return Errorf(http.StatusUnprocessableEntity, "long-jump", "%v", err)
 	}

@@ -1,0 +1,94 @@
+package loader
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/portent-cep/portent/internal/document"
+	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
+)
+
+const (
+	maxPriority = 1000
+	// maxLevel is a day.
+	maxLevel = 24 * 60 * 60 * 1000
+)
+
+var serviceField = document.Field{
+	Name: "service", Form: document.Object, Vital: true, Doc: "What a server promises for the network, and what it may do to keep that; see [Service levels](service-levels.md).",
+	Fields: []document.Field{
+		{Name: "latency", Form: document.Duration, Min: 1, Max: maxLevel, Vital: true, Doc: "The longest time from the arrival of a batch until its results are out."},
+		{Name: "lag", Form: document.Duration, Min: 1, Max: maxLevel, Vital: true, Doc: "The longest time from an event's `OccurrenceTime` until its results are out. It takes in the wait in a topic or at a sender."},
+		{Name: "completeness", Form: document.Number, Vital: true, Doc: "The least share of each event type, from 0 to 1, that must reach the rules however great the load."},
+		{Name: "memory", Vital: true, Doc: "The most that the rules' state should take, such as `512MB` or `2GiB`."},
+		{Name: "priority", Form: document.Integer, Min: -maxPriority, Max: maxPriority, Default: "0", Doc: "Of a server's networks, those of a lower priority shed first."},
+		{Name: "mode", Form: document.Choice, Choices: []string{"act", "advise"}, Default: "act", Vital: true, Doc: "Whether the server takes the actions, or only says which it would take."},
+		{Name: "settle", Form: document.Duration, Min: 1000, Max: maxLevel, Default: "3000", Doc: "How long the server waits after an action before it takes another."},
+		{Name: "actions", Form: document.List, Vital: true, Max: maxEntries, Doc: "What the server may do. It takes the least harmful first, whatever their order.", Fields: actionFields},
+	},
+}
+
+// readService comes after the rules.
+func (l *loader) readService(node *document.Node) {
+	l.listDials()
+	if !node.Present() {
+		return
+	}
+	s := &model.Service{
+		Latency: node.Get("latency").Int(), Lag: node.Get("lag").Int(), Memory: readSize(node.Get("memory")),
+		Completeness: node.Get("completeness").Float(), Priority: int(node.Get("priority").Int()),
+		Advises: node.Get("mode").Text() == "advise", Settle: node.Get("settle").Int(),
+	}
+	l.network.Service = s
+	if !(s.Completeness >= 0 && s.Completeness <= 1) {
+		node.Get("completeness").Errorf("this is a share from 0 to 1, such as 0.95")
+		s.Completeness = 0
+	}
+	if s.Lag > 0 && s.Lag < s.Latency {
+		node.Get("latency").Errorf(`the lag takes in the latency, so this cannot be more than the "lag" of %s`, document.FormatDuration(s.Lag))
+	}
+	for _, action := range node.Get("actions").Items() {
+		l.readAction(action)
+	}
+	slices.SortStableFunc(l.network.Dials, func(a, b *model.Dial) int { return int(a.Action) - int(b.Action) })
+	if actions := node.Get("actions"); !node.Faulty() && len(actions.Items()) > 0 && s.Latency+s.Lag+s.Memory == 0 && !l.network.MayShed() {
+		actions.KeyWarnf(`the server takes none of these by itself, since there is no "latency", "lag" or "memory" to keep`)
+	}
+}
+
+func readSize(node *document.Node) int64 {
+	if !node.Present() {
+		return 0
+	}
+	// The parser drops commas, and would read 1,5GB as 15GB. Whoever writes 512 does not mean bytes.
+	size, err := humanize.ParseBytes(node.Text())
+	if err != nil || size == 0 || size > math.MaxInt64/2 || strings.Contains(node.Text(), ",") || !strings.ContainsFunc(node.Text(), unicode.IsLetter) {
+		node.Errorf(`this has to be a size such as "512MB" or "2GiB"`)
+		return 0
+	}
+	return int64(size)
+}
+
+// addMarks comes after the meanings, so that no rule reads a mark, and allowing a network to shed resets no rule.
+func (l *loader) addMarks() {
+	if !l.network.MayShed() {
+		return
+	}
+	for t := range l.network.DerivedTypes() {
+		t.Append(event.Attribute{Name: model.IncompleteAttribute, Kind: event.Bool, Default: event.BoolValue(false), HasDefault: true, BuiltIn: true})
+	}
+}
+
+// checkWatching refuses what would let the server's own events move the clock of a stream, or keep it from idling.
+func (l *loader) checkWatching(types *document.Node) {
+	for _, node := range types.Items() {
+		if name := node.Get("name"); l.network.Time.Clock == "event" && slices.Contains(model.ServerEvents, name.Text()) {
+			name.Errorf(`the server sends its %s events by the wall clock, so they need a network without "clock": "event"`, name.Text())
+		}
+	}
+}

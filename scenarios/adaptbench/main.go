@@ -1,0 +1,79 @@
+//go:build unix
+
+// Command adaptbench puts a server under a surge twice, without adaptation and with it, and says
+// how many results came in time. It exits 1 if a target is missed.
+//
+//	go run ./scenarios/adaptbench
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/portent-cep/portent/scenarios/internal/process"
+)
+
+type config struct {
+	shape
+	portent string
+}
+
+func main() {
+	c := config{shape: shape{calm: 10 * time.Second}}
+	flag.DurationVar(&c.rise, "rise", time.Minute, "how long the load rises")
+	flag.DurationVar(&c.plateau, "plateau", 30*time.Second, "how long it stays at its peak")
+	flag.DurationVar(&c.fall, "fall", 10*time.Second, "how long it falls")
+	flag.DurationVar(&c.after, "after", 90*time.Second, "how long full quality may take to return")
+	flag.IntVar(&c.peak, "symbols", 0, "symbols at the peak (default: so many that the fastest implementation needs one and a half slides for a window)")
+	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
+	flag.Parse()
+	if flag.NArg() > 0 || min(c.rise, c.plateau, c.fall, c.after) <= 0 || c.peak < 0 {
+		fmt.Fprintln(os.Stderr, "adaptbench takes only flags, and its times must be more than 0")
+		os.Exit(2)
+	}
+	without, with, err := measure(c, os.Stderr)
+	if err == nil && !report(os.Stdout, without, with) {
+		err = errors.New("a target was missed")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "adaptbench:", err)
+		os.Exit(1)
+	}
+}
+
+func measure(c config, log io.Writer) (without, with *outcome, err error) {
+	dir, err := os.MkdirTemp("", "adaptbench-")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer os.RemoveAll(dir)
+	if c.portent == "" {
+		if c.portent, err = process.Build(dir); err != nil {
+			return nil, nil, err
+		}
+	}
+	if c.peak == 0 {
+		portable, fastest := symbolsFor("portable", slide), symbolsFor("auto", slide)
+		c.peak = symbolsFor("auto", slide*3/2)
+		fmt.Fprintf(log, "plain Go keeps up with %d symbols, and the fastest implementation with %d\n", portable, fastest)
+	}
+	var outcomes []*outcome
+	for _, mode := range []string{"advise", "act"} {
+		fmt.Fprintf(log, "a surge to %d symbols, in the mode %s\n", c.peak, mode)
+		server, err := process.Start(c.portent, filepath.Join(dir, mode))
+		if err != nil {
+			return nil, nil, err
+		}
+		o, err := surge(server.Client, c.shape, mode)
+		if server.Kill(); err != nil {
+			return nil, nil, err
+		}
+		outcomes = append(outcomes, o)
+	}
+	return outcomes[0], outcomes[1], nil
+}
