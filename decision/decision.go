@@ -1,5 +1,5 @@
 // Package decision holds the agents that estimate and act: Kalman, which smooths and forecasts any
-// keyed reading, and RampMetering, which sets the signals of a road's on-ramps.
+// keyed reading; Volume, which warns when a key's events surge; and RampMetering, which sets the signals of a road's on-ramps.
 package decision
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/portent-cep/portent/internal/event"
 )
 
-// Kinds returns the kinds Kalman and RampMetering, to pass to epn.Load beside agents.Builtin.
-func Kinds() epn.Kinds { return epn.Kinds(agent.NewTable(kalmanKind, rampKind)) }
+// Kinds returns the kinds Kalman, Volume and RampMetering, to pass to epn.Load beside agents.Builtin.
+func Kinds() epn.Kinds { return epn.Kinds(agent.NewTable(kalmanKind, volumeKind, rampKind)) }
 
 func number(name, doc string) document.Field {
 	return document.Field{Name: name, Form: document.Number, Doc: doc}

@@ -31,7 +31,7 @@ func load(t *testing.T, name string) *epn.Network {
 }
 
 func TestTheScripts(t *testing.T) {
-	for _, name := range []string{"smooth", "ramps"} {
+	for _, name := range []string{"smooth", "volume", "ramps"} {
 		report := ruletest.Read([]byte(read(t, name+".tests"))).Run(t.Context(), load(t, name), ruletest.Options{})
 		if report.Print(t.Output(), name+".tests"); !report.Passed {
 			t.Fail()
@@ -65,6 +65,12 @@ func TestMistakesAreFoundAtLoad(t *testing.T) {
 		{"smooth", `"levelNoise": 1,`, ``, "the value counts as constant"},
 		{"smooth", `"expression": "Reading.value"`, `"expression": "Reading.id"`, "needs one number"},
 		{"smooth", `"expireAfter": "1d",`, ``, "keeps every key"},
+		{"volume", `"expression": "Sale.amount"`, `"expression": "Sale.id"`, "needs one number"},
+		{"volume", `"period": "6h"`, `"period": "7h"`, "a period that divides a day"},
+		{"volume", `"period": "6h"`, `"period": "1s"`, "at most 100000"},
+		{"volume", `"days": 2`, `"maxKeys": 2`, `volume.usual needs "days"`},
+		{"volume", `"days": 2`, `"days": 2, "expireAfter": "1d"`, "a quiet key is forgotten"},
+		{"volume", `"days": 2`, `"days": 2, "window": {}`, `Volume rules have no "window"`},
 	} {
 		_, problems := epn.Load([]byte(strings.Replace(read(t, c[0]+".json"), c[1], c[2], 1)), agents.Builtin(), decision.Kinds())
 		if len(problems) != 1 || !strings.Contains(problems[0].Message, c[3]) {

@@ -84,7 +84,7 @@ func numeric(rule *agent.Draft, o agent.Operand, field string) *expression.Progr
 		return nil
 	}
 	if kind, dimension := program.Type(); dimension > 0 || kind == event.Bool || kind == event.String || kind == event.Date {
-		o.Node.Get(field).Errorf("a Kalman rule needs one number here; ToDouble reads one from text")
+		o.Node.Get(field).Errorf("the rule needs one number here; ToDouble reads one from text")
 	}
 	return program
 }

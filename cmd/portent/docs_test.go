@@ -16,7 +16,7 @@ var fenced = regexp.MustCompile("(?ms)(?:`([-\\w]+\\.\\w+)`(?:[^`]|`\\w+`)*)?^``
 // TestTheManualsExamples follows each page as a reader would. A console block is run,
 // a diff is applied to the file named before it, and any other block is saved as that file.
 func TestTheManualsExamples(t *testing.T) {
-	for _, page := range []string{"first-rule.md", "command-line.md", "testing.md", "backtest.md", "explain.md", "correlation.md", "graphs.md", "kalman.md"} {
+	for _, page := range []string{"first-rule.md", "command-line.md", "testing.md", "backtest.md", "explain.md", "correlation.md", "graphs.md", "kalman.md", "volume.md"} {
 		t.Run(page, func(t *testing.T) {
 			path, err := filepath.Abs("../../docs/" + page)
 			if err != nil {

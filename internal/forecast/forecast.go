@@ -39,28 +39,51 @@ type Volume struct {
 	Count  int64
 }
 
-// Outlook is the forecast of the next value. Limit is infinite until Memory values came before the last.
-type Outlook struct{ Forecast, Limit float64 }
+// Outlook is the forecast of the next value. Mean is that of the values that make the Limit.
+// Until Memory values came before the last, Limit is infinite and Mean is NaN.
+type Outlook struct {
+	Forecast, Limit, Mean float64
+	// calm is set if the last value was no higher than the Mean.
+	calm bool
+}
 
-// Alarming reports whether the forecast passes the limit.
-func (o Outlook) Alarming() bool { return o.Forecast > o.Limit }
+// Alarming reports whether the forecast passes the limit after a rise. Holt's method swings for a while
+// after any change, and without that condition each swing would pass the limit of a series that has become constant.
+func (o Outlook) Alarming() bool { return o.Forecast > o.Limit && !o.calm }
+
+// rounding is the share by which sums of the same amounts may differ.
+const rounding = 1e-9
 
 // Add takes the next value. That stays out of the limit, since none of ten values can lie more than three deviations from their own mean.
 func (v *Volume) Add(value float64) Outlook {
-	limit := math.Inf(1)
+	o := Outlook{Limit: math.Inf(1), Mean: math.NaN()}
 	if v.Count >= Memory {
 		var sum, squares float64
 		for _, x := range v.Recent {
 			sum += x
 		}
-		mean := sum / Memory
+		o.Mean = sum / Memory
 		for _, x := range v.Recent {
-			squares += float64((x - mean) * (x - mean))
+			squares += float64((x - o.Mean) * (x - o.Mean))
 		}
-		limit = mean + float64(3*math.Sqrt(squares/Memory))
+		o.Limit, o.calm = o.Mean+float64(3*math.Sqrt(squares/Memory)), value-o.Mean <= rounding*math.Abs(o.Mean)
 	}
 	v.Holt.Add(value)
 	v.Recent[v.Count%Memory] = value
 	v.Count++
-	return Outlook{v.Ahead(1), limit}
+	o.Forecast = v.Ahead(1)
+	return o
+}
+
+// fading is how many zeros shrink a level and a trend by a factor of 2^64.
+const fading = 128
+
+// AddZeros takes any number of zeros in bounded time.
+func (v *Volume) AddZeros(n int64) {
+	for range min(n, fading) {
+		v.Add(0)
+	}
+	if n > fading {
+		v.Level, v.Trend, v.Count = 0, 0, v.Count+n-fading
+	}
 }
