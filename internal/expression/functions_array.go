@@ -94,6 +94,11 @@ var arrayFunctions = []*function{
 		example: "ArrayDistinct({'b', 'a', 'b'})", gives: "['b', 'a']", copies: true, run: distinct, special: likeArguments,
 	},
 	{
+		signature: "ArrayCommonest(a array, n integer) array",
+		doc:       "The `n` values that occur most often in all the rows of `a`, the commonest first, and equals in the order in which they first occur.",
+		example:   "ArrayCommonest({'a', 'b', 'c', 'b'}, 2)", gives: "['b', 'a']", copies: true, run: commonest,
+	},
+	{
 		signature: "ArrayFlatten(a array) array", doc: "The rows of `a`, one after another.",
 		example: "ArrayFlatten({{'a'}, {'b', 'c'}})", gives: "['a', 'b', 'c']", copies: true,
 		run: func(in call) (event.Value, error) { return array(slices.Collect(leaves(in.array(0)))) },

@@ -123,6 +123,33 @@ func intersection(in call) (event.Value, error) {
 	return array(kept)
 }
 
+func commonest(in call) (event.Value, error) {
+	type tally struct {
+		value event.Value
+		count int
+	}
+	var tallies []tally
+	places := map[member]int{}
+	for v := range leaves(in.array(0)) {
+		if v.Is(event.Null) {
+			continue
+		}
+		m := memberOf(v)
+		place, seen := places[m]
+		if !seen {
+			place, places[m] = len(tallies), len(tallies)
+			tallies = append(tallies, tally{value: v})
+		}
+		tallies[place].count++
+	}
+	slices.SortStableFunc(tallies, func(a, b tally) int { return b.count - a.count })
+	kept := make([]event.Value, max(0, min(in.integer(1), int64(len(tallies)))))
+	for i := range kept {
+		kept[i] = tallies[i].value
+	}
+	return array(kept)
+}
+
 func distinct(in call) (event.Value, error) {
 	var kept []event.Value
 	seen := map[member]bool{}

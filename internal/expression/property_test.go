@@ -129,7 +129,7 @@ var sharedForms = grammar{
 		"(<N> * <N>)", "(<N> / <N>)", "(-<N>)", "CDF(<N>, <N>)", "Max(<N>, <N>)"},
 	"S": {"''", "'2'", "'2.5'", "'a,b'", "'😀'", "'ｚ'", "Src.s", "Src.t", "Src.ns", "Src.unset", "Concat(<A>, <A>)"},
 	"D": {"Src.d", "Src.e", "CurrentDate()", "GetDate(<D>)"},
-	"L": {"Src.ia", "Src.grid", "Reading.speed", "Reading.lane", "Split(<S>, ',')", "ArrayAppend(<L>, <L>)", "ArrayDistinct(<L>)"},
+	"L": {"Src.ia", "Src.grid", "Reading.speed", "Reading.lane", "Split(<S>, ',')", "ArrayAppend(<L>, <L>)", "ArrayDistinct(<L>)", "ArrayCommonest(<L>, <I>)"},
 	"A": {"Src.i", "<B>", "<B>", "<B>", "<I>", "<N>", "<S>", "<D>", "<L>", "ArrayGet(<L>, <N>)"},
 	"C": {"==", "!=", "<", "<=", ">", ">="},
 }
