@@ -59,7 +59,9 @@ func demo(cmd *cobra.Command, config server.Config, chosen []scenario) (err erro
 		config.Simulation = chosen[0].madeUp
 	}
 	for _, s := range chosen {
-		config.Rules[s.name] = onEventClock(s.name + ".json")
+		if config.Rules[s.name] = onEventClock(s.name + ".json"); s.equip != nil {
+			config.Rules[s.name] = s.equip(config.Rules[s.name])
+		}
 	}
 	config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 

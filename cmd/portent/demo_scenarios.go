@@ -16,6 +16,8 @@ type scenario struct {
 	past, madeUp string
 	// screen is where to look first, and path its place below the network's address.
 	screen, path string
+	// equip, unless it is nil, adds to the shipped network what only the demo needs.
+	equip func(rules []byte) []byte
 	// run gives a new network on the event clock a past, calls ready, and then feeds it until ctx ends.
 	run func(ctx context.Context, network client.Network, ready func()) error
 }
@@ -30,7 +32,7 @@ var scenarios = []scenario{
 		screen: "The road", path: "traffic", run: traffic.Demo,
 	},
 	{
-		name: "market", past: "half an hour of a stock market", madeUp: "The symbols and their prices are made up.",
-		screen: "The market", path: "market", run: market.Demo,
+		name: "market", past: "half an hour of a stock market", madeUp: "The symbols, their prices and the messages are made up.",
+		screen: "The market", path: "market", equip: market.Equip, run: market.Demo,
 	},
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,17 +23,17 @@ const (
 
 type marketOptions struct {
 	market.Settings
-	start, truth      string
-	duration, history time.Duration
-	network           client.Network
+	start, truth, stories string
+	duration, history     time.Duration
+	network               client.Network
 }
 
 func newSimulateMarketCommand() *cobra.Command {
 	o := marketOptions{Settings: market.Usual}
 	cmd := &cobra.Command{
 		Use:   "market",
-		Short: "Ticks for rules/market.json, with planted sectors, leaders and changes of regime",
-		Long: `Ticks for rules/market.json, with planted sectors, leaders and changes of regime. They go to standard output
+		Short: "Ticks and messages for rules/market.json, with planted sectors, leaders, news and spam",
+		Long: `Ticks and messages for rules/market.json, with planted sectors, leaders, news and spam. They go to standard output
 as JSON Lines, or with --server to a network, in real time until interrupted.`,
 		Example: `  portent simulate market --truth truth.csv | portent run rules/market.json -
   portent simulate market --server http://127.0.0.1:8080 --history 30m`,
@@ -41,12 +42,14 @@ as JSON Lines, or with --server to a network, in real time until interrupted.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Uint64Var(&o.Seed, "seed", o.Seed, "the same `number` gives the same ticks")
+	flags.Uint64Var(&o.Seed, "seed", o.Seed, "the same `number` gives the same events")
 	flags.IntVar(&o.Sectors, "sectors", o.Sectors, "the `number` of sectors")
 	flags.IntVar(&o.Size, "sector-size", o.Size, "the `number` of symbols in each")
 	flags.IntVar(&o.Loners, "loners", o.Loners, "the `number` of symbols in none")
 	flags.Float64Var(&o.Rate, "rate", o.Rate, "the mean `number` of a symbol's ticks in a second")
 	flags.Var(newAgeFlag(&o.Regime, o.Regime), "regime", "how long a regime lasts; 0 is for ever")
+	flags.Float64Var(&o.Chatter, "chatter", o.Chatter, "the mean `number` of ordinary messages about a symbol in a minute; 0 is no messages at all")
+	flags.StringVar(&o.stories, "stories", "", "list the planted news and spam in this CSV `file`")
 	flags.StringVar(&o.truth, "truth", "", "list what is planted in this CSV `file`")
 	flags.StringVar(&o.start, "start", "2026-03-02T08:00:00Z", "the `time` at which a file begins")
 	flags.Var(newAgeFlag(&o.duration, 30*time.Minute), "duration", "the time that a file covers")
@@ -54,7 +57,7 @@ as JSON Lines, or with --server to a network, in real time until interrupted.`,
 	flags.StringVar(&o.network.Name, "network", "market", "the `name` of the server's network")
 	flags.StringVar(&o.network.Token, "token", "", "a producer's `token`; also PORTENT_TOKEN")
 	flags.Var(newAgeFlag(&o.history, 0), "history", "first post this much of the past")
-	for _, ofFiles := range []string{"start", "duration", "truth"} {
+	for _, ofFiles := range []string{"start", "duration", "truth", "stories"} {
 		cmd.MarkFlagsMutuallyExclusive("server", ofFiles)
 	}
 	return cmd
@@ -71,6 +74,8 @@ func (o *marketOptions) check(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("the sectors and the loners must have from 1 to %d symbols", maxSymbols)
 	case !(o.Rate >= 0.001 && o.Rate <= market.MaxRate):
 		return fmt.Errorf("--rate must be from 0.001 to %d", market.MaxRate)
+	case !(o.Chatter >= 0 && o.Chatter <= market.MaxChatter):
+		return fmt.Errorf("--chatter must be from 0 to %d", market.MaxChatter)
 	case o.Regime > 0 && o.Regime < time.Second:
 		return errors.New("--regime must be 0, or at least 1s")
 	case o.duration > 365*day || o.history > 365*day:
@@ -89,29 +94,29 @@ func (o *marketOptions) run(cmd *cobra.Command) (err error) {
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	ticks := 0
+	events := 0
 	counting := func(sink market.Sink) market.Sink {
 		return func(ctx context.Context, lines []byte) error {
 			err := sink(ctx, lines)
 			if err == nil {
-				ticks += bytes.Count(lines, []byte("\n"))
+				events += bytes.Count(lines, []byte("\n"))
 			}
 			return err
 		}
 	}
 	if o.network.Server != "" {
 		o.Start = time.Now().Add(-o.history)
-		if err = market.New(o.Settings).RunLive(ctx, counting(o.network.Producer("tick"))); ctx.Err() != nil {
+		if err = market.New(o.Settings).RunLive(ctx, counting(o.network.Producer("record"))); ctx.Err() != nil {
 			err = nil
 		}
-	} else if err = o.writeTruth(); err == nil {
+	} else if err = errors.Join(o.writeTruth(), o.writeStories()); err == nil {
 		err = market.New(o.Settings).RunTo(ctx, o.Start.Add(o.duration), counting(func(_ context.Context, lines []byte) error {
 			_, err := cmd.OutOrStdout().Write(lines)
 			return err
 		}))
 	}
 	if err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%d simulated ticks\n", ticks)
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d simulated events\n", events)
 	}
 	return err
 }
@@ -127,7 +132,22 @@ func (o *marketOptions) writeTruth() error {
 			text = fmt.Appendf(text, "%s,%s,%s,%t\n", from, p.Symbol, p.Group, p.Leads)
 		}
 	}
-	if err := os.WriteFile(o.truth, text, 0o666); err != nil {
+	return writeList(o.truth, text)
+}
+
+func (o *marketOptions) writeStories() error {
+	if o.stories == "" {
+		return nil
+	}
+	text := []byte("from,to,symbol,kind,words\n")
+	for _, s := range market.New(o.Settings).Stories(o.Start.Add(o.duration)) {
+		text = fmt.Appendf(text, "%s,%s,%s,%s,%s\n", s.From.UTC().Format(time.RFC3339Nano), s.To.UTC().Format(time.RFC3339Nano), s.Symbol, s.Kind, strings.Join(s.Words, " "))
+	}
+	return writeList(o.stories, text)
+}
+
+func writeList(path string, text []byte) error {
+	if err := os.WriteFile(path, text, 0o666); err != nil {
 		return usageError(err)
 	}
 	return nil

@@ -1,9 +1,11 @@
-// Package market makes up the ticks of a stock market in which it is known what there is to find.
+// Package market makes up the ticks and the messages of a stock market in which it is known what there is to find.
 //
 // Each sector has a factor, a random walk. Its leader moves with the factor at once, and the others
 // partly at once and partly a second later. Every symbol also moves a little with the whole market,
 // and by itself. A change of regime gives each sector another leader, and in every other regime the
 // second sector moves against the first in place of having its own factor.
+//
+// People write about the symbols. Now and then one has a story: news, which moves its price, or something that only looks like news.
 package market
 
 import (
@@ -16,7 +18,7 @@ import (
 	"time"
 )
 
-// Settings decide the ticks.
+// Settings decide the events.
 type Settings struct {
 	Seed  uint64
 	Start time.Time
@@ -26,10 +28,12 @@ type Settings struct {
 	Rate float64
 	// Regime is how long one lasts, or 0 for ever.
 	Regime time.Duration
+	// Chatter is the mean number of ordinary messages about a symbol in a minute. With 0 there are no stories either.
+	Chatter float64
 }
 
 // Usual settings suit rules/market.json, and fit on a screen.
-var Usual = Settings{Seed: 1, Sectors: 6, Size: 7, Loners: 4, Rate: 5, Regime: 15 * time.Minute}
+var Usual = Settings{Seed: 1, Sectors: 6, Size: 7, Loners: 4, Rate: 5, Regime: 15 * time.Minute, Chatter: 3}
 
 const (
 	// Prices move once in a step of so many milliseconds, and lagSteps is how late a follower is.
@@ -44,11 +48,13 @@ const (
 
 var sectorNames = []string{"OIL", "AIR", "BANK", "CHIP", "DRUG", "SHOP", "MINE", "SHIP"}
 
-// Tick is a price at a time in epoch milliseconds.
-type Tick struct {
-	Symbol string
-	Price  float64
-	Time   int64
+// record is a tick, unless it has a message. Its time is in epoch milliseconds.
+type record struct {
+	symbol  string
+	time    int64
+	price   float64
+	minor   bool
+	message *message
 }
 
 type symbol struct {
@@ -58,7 +64,7 @@ type symbol struct {
 	own, logPrice  float64
 }
 
-// Simulation gives the same ticks however it is asked for them.
+// Simulation gives the same events however it is asked for them.
 type Simulation struct {
 	Settings
 	random  *rand.Rand
@@ -66,8 +72,10 @@ type Simulation struct {
 	// moves has each sector's factor in the last steps, in a ring.
 	moves [][lagSteps + 1]float64
 	steps int64
-	// pending are the ticks of the last step that have not been given.
-	pending []Tick
+	// pending are the events of the last step that have not been given.
+	pending []record
+	crowd   crowd
+	minors  minors
 }
 
 // New returns a market at its start.
@@ -84,6 +92,8 @@ func New(settings Settings) *Simulation {
 	for member := range s.Loners {
 		add("SOLO", -1, member, 1)
 	}
+	// Each has its own random numbers, so that it changes nothing else.
+	s.crowd.random, s.minors.random = rand.New(rand.NewPCG(settings.Seed, 1)), rand.New(rand.NewPCG(settings.Seed, 2))
 	return s
 }
 
@@ -130,13 +140,13 @@ func (s *Simulation) Truth(regime int) []Planted {
 	return truth
 }
 
-// Next returns the next tick, unless that is not before a time.
-func (s *Simulation) Next(until time.Time) (Tick, bool) {
+// next returns the next event, unless that is not before a time.
+func (s *Simulation) next(until time.Time) (record, bool) {
 	for len(s.pending) == 0 && s.Start.UnixMilli()+s.steps*step < until.UnixMilli() {
 		s.move()
 	}
-	if len(s.pending) == 0 || s.pending[0].Time >= until.UnixMilli() {
-		return Tick{}, false
+	if len(s.pending) == 0 || s.pending[0].time >= until.UnixMilli() {
+		return record{}, false
 	}
 	next := s.pending[0]
 	s.pending = s.pending[1:]
@@ -164,8 +174,10 @@ func (s *Simulation) move() {
 			one.logPrice += volatility * (whole + own)
 		}
 		if s.random.Float64()*MaxRate < s.Rate {
-			s.pending = append(s.pending, Tick{one.name, math.Exp(one.logPrice), began + s.random.Int64N(step)})
+			s.pending = append(s.pending, record{symbol: one.name, price: math.Exp(one.logPrice), time: began + s.random.Int64N(step)})
 		}
 	}
-	slices.SortStableFunc(s.pending, func(a, b Tick) int { return cmp.Compare(a.Time, b.Time) })
+	s.talk(began)
+	s.tickMinors(began)
+	slices.SortStableFunc(s.pending, func(a, b record) int { return cmp.Compare(a.time, b.time) })
 }

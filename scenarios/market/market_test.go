@@ -2,7 +2,6 @@ package market
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/agents"
+	"github.com/portent-cep/portent/decision"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/graph"
 	"github.com/portent-cep/portent/internal/replay"
@@ -28,10 +28,7 @@ func simulate(seed uint64, stops ...time.Duration) (*Simulation, []byte) {
 	var ticks []byte
 	s := New(settings)
 	for _, stop := range stops {
-		_ = s.RunTo(context.Background(), s.Start.Add(stop), func(_ context.Context, lines []byte) error {
-			ticks = append(ticks, lines...)
-			return nil
-		})
+		ticks = append(ticks, linesUntil(s, stop)...)
 	}
 	return s, ticks
 }
@@ -40,7 +37,7 @@ func TestTheSeedAloneDecidesTheTicks(t *testing.T) {
 	_, whole := simulate(1, time.Minute)
 	_, inParts := simulate(1, 1234*time.Millisecond, 1250*time.Millisecond, time.Minute)
 	_, other := simulate(2, time.Minute)
-	if ticks := bytes.Count(whole, []byte("\n")); !bytes.Equal(whole, inParts) || bytes.Equal(whole, other) || ticks < 13_400 || ticks > 14_200 {
+	if ticks := bytes.Count(whole, []byte("\n")); !bytes.Equal(whole, inParts) || bytes.Equal(whole, other) || ticks < 13_400 || ticks > 14_400 {
 		t.Errorf("there are %d ticks, and %d and %d bytes for %d", ticks, len(inParts), len(other), len(whole))
 	}
 }
@@ -48,12 +45,14 @@ func TestTheSeedAloneDecidesTheTicks(t *testing.T) {
 type derived struct {
 	Name, A, B, Change, Symbol string
 	OccurrenceTime             time.Time
+	Words                      []string
+	Move                       float64
 }
 
 func derive(t *testing.T, ticks []byte) (events []derived) {
 	t.Helper()
 	source, _ := fs.ReadFile(rules.Files(), "market.json")
-	network, problems := epn.Load(source, agents.Builtin())
+	network, problems := epn.Load(source, agents.Builtin(), decision.Kinds())
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
