@@ -7,10 +7,12 @@ import { networkPath, useQueryParams } from "../lib/location";
 import { formatSpan } from "../lib/time";
 import { arrange, Palette } from "./arrange";
 import { Drawing } from "./Drawing";
+import { Focus } from "./Focus";
 import { useFrame, useGraphs, type Frame, type GraphFacts, type Pair, type Span } from "./graphs";
 import { HeatMap } from "./HeatMap";
 import { History } from "./History";
 import { Hubs } from "./Hubs";
+import { Load } from "./Load";
 import { lengths, Slider } from "./Slider";
 import "./market.css";
 
@@ -80,9 +82,16 @@ function Market({ graphs }: { graphs: GraphFacts[] }) {
       onChange={(name) => setParams({ graph: name, a: undefined, b: undefined })}
     />
   );
+  const actions = (
+    <>
+      <Load />
+      {choice}
+    </>
+  );
   const about = graph && `${description ?? ""} An edge needs ${graph.threshold}, and a window ends every ${formatSpan(graph.slide)}.`;
   return (
-    <Page title="Market" badges={at !== undefined && <Badge tone="warn">In the past</Badge>} actions={choice} about={about}>
+    <Page title="Market" badges={at !== undefined && <Badge tone="warn">In the past</Badge>} actions={actions} about={about}>
+      <Focus />
       {content()}
     </Page>
   );
