@@ -10,3 +10,14 @@ test("the market", async ({ page, portent }) => {
     await shoot(page, name);
   }
 });
+
+test.describe("in the demo", () => {
+  test.use({ command: "demo market" });
+
+  test("the watched symbols", async ({ page }) => {
+    await page.goto("/networks/market/market?graph=Watching");
+    for (const place of [0, 2]) await page.getByRole("listitem").getByRole("button", { name: "Accept" }).nth(place).click();
+    await expect(page.getByRole("region", { name: "Heat map" }).getByRole("img")).toBeVisible({ timeout: 30_000 });
+    await shoot(page, "market-watching");
+  });
+});

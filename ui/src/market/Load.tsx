@@ -6,7 +6,7 @@ import { toast } from "../design";
 import { networkPath } from "../lib/location";
 import { useHasTable } from "./tables";
 
-const factors = [1, 10, 50, 100];
+const factors = [1, 10, 40, 100];
 
 /** Multiplies the market demo's ticks, through a table that its simulator follows. Anywhere else it renders nothing. */
 export function Load() {
