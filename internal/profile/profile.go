@@ -43,8 +43,10 @@ const (
 
 const (
 	// near is a factor of 10. Further from all points, fixed costs and caches make a prediction a guess.
-	near      = math.Ln10
-	maxCurves = 1000
+	near = math.Ln10
+	// Work that takes substantial seconds, and whose unit cost has all but stopped falling, speaks for all greater sizes.
+	substantial, flat = 0.02, 0.25
+	maxCurves         = 1000
 )
 
 func (p point) band() int { return int(math.Floor(p.Size / math.Ln2)) }
@@ -115,7 +117,10 @@ func (c curve) at(size float64) (unit, distance float64) {
 	// A fixed cost weighs less and less, so a fall of the unit cost goes on, but dies away. A rise is more often noise than not.
 	last, earlier := c[len(c)-1], c[max(0, len(c)-3)]
 	fall := min(max((earlier.Unit-last.Unit)/max(last.Size-earlier.Size, math.Ln2), 0), 0.5)
-	return last.Unit - fall*(1-math.Exp(last.Size-size))/2, size - last.Size
+	if distance = size - last.Size; len(c) > 1 && fall < flat && math.Exp(last.Size+last.Unit) >= substantial {
+		distance = min(distance, near)
+	}
+	return last.Unit - fall*(1-math.Exp(last.Size-size))/2, distance
 }
 
 // Trust is how well founded a prediction is.

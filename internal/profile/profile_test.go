@@ -35,7 +35,10 @@ func TestNoisyTimingsPredictSizesBetweenAndBeyond(t *testing.T) {
 	for _, size := range []float64{2e4, 1.5e5, 4e6, 2e7, 6e7} {
 		near10(t, &b, work(size, 0), cost(size), Sound)
 	}
-	near10(t, &b, work(1e9, 0), cost(1e9), Rough)
+	near10(t, &b, work(1e10, 0), cost(1e10), Sound)
+	var brief Book
+	brief.Learn(work(1e3, time.Millisecond), time.Now())
+	near10(t, &brief, work(1e6, 0), time.Second, Rough)
 	near10(t, &b, agent.Work{Setting: "pearson", Implementation: "simd", Size: 4e6}, cost(4e6), Rough)
 	near10(t, &b, agent.Work{Setting: "pearson, top 10", Implementation: "gpu", Size: 4e6}, 0, Unknown)
 	near10(t, &b, agent.Work{Setting: "mutual-information", Implementation: "simd", Size: 4e6}, 0, Unknown)

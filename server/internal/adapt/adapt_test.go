@@ -107,7 +107,7 @@ func TestTheLoopActsAdvisesAndTellsOtherRulesOfIt(t *testing.T) {
 	for range 8 {
 		r.second()
 	}
-	if lines := r.timeline(acting); !has(lines, "action: set shedding of Tick by key to", "memory is at", "against a level of 100 kB") || !has(lines, "breach: the level of memory is broken") {
+	if lines := r.timeline(acting); !has(lines, "action: set shedding of Tick by key to", "memory is about", "against a level of 100 kB") || !has(lines, "breach: the level of memory is broken") {
 		t.Error("the timeline is", lines)
 	}
 	if lines := r.timeline(advising); len(lines) != 2 || !has(lines, "advice: set shedding") || len(r.Report(advising).Advice) != 1 {

@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -107,7 +108,10 @@ func (s *subject) judge() *plan {
 	}
 	turned := slices.DeleteFunc(s.free(), func(d *model.Dial) bool { return t.before.Value(d) == s.settings().Value(d) })
 	harms := slices.ContainsFunc(turned, func(d *model.Dial) bool { return d.Action.Harms() })
-	if harms && s.still() < s.settle()+s.reach() {
+	unseen := func(d *model.Dial) bool {
+		return d.Action == model.Switch && !s.seenAtWork(s.network().Rules[d.Rule])
+	}
+	if harms && s.still() < s.settle()+s.reach() || slices.ContainsFunc(turned, unseen) {
 		return nil
 	}
 	s.trial = nil
@@ -118,17 +122,24 @@ func (s *subject) judge() *plan {
 			continue
 		}
 		value, earlier := s.settings().Value(d), t.before.Value(d)
+		tried := cmp.Or(value, s.usual(d))
 		if d.Action.Harms() {
 			value = d.Steps[min(stepOf(d, t.before)+1, len(d.Steps)-1)]
 		} else if earlier == "" {
 			earlier = s.usual(d)
 		}
-		settings, why = s.with(settings, d, earlier), fmt.Sprintf("it did not help: %s. It is not tried again for %s", useless, s.forbid(d, value))
+		settings, why = s.with(settings, d, earlier), fmt.Sprintf("the change to %s did not help: %s. It is not tried again for %s", tried, useless, spellTime(s.forbid(d, cmp.Or(value, tried))))
 	}
 	if why == "" {
 		return nil
 	}
 	return &plan{s, settings, why}
+}
+
+// seenAtWork is false until a rule that has beats has finished one since the dials moved.
+func (s *subject) seenAtWork(r *model.Rule) bool {
+	b := s.beats[r.Name]
+	return b == nil || s.Time.Sub(b.seen) < s.still()
 }
 
 // disappointment says what shows that the turn of a dial gained nothing, if anything does.

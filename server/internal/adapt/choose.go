@@ -27,7 +27,8 @@ func (s *subject) usual(d *model.Dial) string {
 // free lists the dials that the planner may turn, from the least harmful.
 func (s *subject) free() []*model.Dial {
 	return slices.DeleteFunc(slices.Clone(s.network().Dials), func(d *model.Dial) bool {
-		return !d.Automatic || s.Dials[d.Name].Held || d.Action == model.Reshard && s.Shards == 0
+		// Whoever follows advice holds the dial, and wants to hear when to turn it back.
+		return !d.Automatic || s.Dials[d.Name].Held && !s.service().Advises || d.Action == model.Reshard && s.Shards == 0
 	})
 }
 

@@ -65,15 +65,15 @@ func (s *subject) estimate(q question) estimate {
 // beatCost returns the milliseconds of one beat of a rule, as adjusted.
 func (s *subject) beatCost(r, adjusted *model.Rule, b *beat, q question, guessed *bool) float64 {
 	running := s.Running.Rules[r.Index]
-	full := min(max(b.ahead, b.full.Ahead(float64(q.ahead)/float64(max(interval, periodOf(running))))), maxGrowth*b.ahead)
+	full := min(max(b.latest, b.full.Ahead(float64(q.ahead)/float64(max(interval, periodOf(running))))), maxGrowth*b.latest)
 	if q.ahead == 0 {
-		full = b.ahead
+		full = b.latest
 	}
 	work := b.last
 	work.Size = full * s.shrinks(r, adjusted, q.settings).size
 	took, _ := s.profiles.Predict(work)
 	if logic, ok := adjusted.Logic.(agent.Interchangeable); ok {
-		if wanted := logic.Implementation(); wanted.Requested != running.Logic.(agent.Interchangeable).Implementation().Requested && wanted.Active != work.Implementation {
+		if wanted := logic.Implementation(); wanted.Requested != b.requested && wanted.Active != work.Implementation {
 			work.Implementation = wanted.Active
 			took = s.otherCost(work, took, q.hopeful, guessed)
 		}

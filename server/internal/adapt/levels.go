@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/forecast"
 )
 
@@ -158,7 +159,7 @@ func (s *subject) checkLevels() {
 		if b := s.breaches[level]; s.Time.Sub(b.last) >= max(mended, 2*s.span()) {
 			delete(s.breaches, level)
 			s.notice(recovery, b.worst, "the level of "+level+" holds again",
-				fmt.Sprintf("it was broken for %s, and was %s at worst", (b.last.Sub(b.began)+interval).Round(time.Second), b.worst.spell(b.worst.value)))
+				fmt.Sprintf("it was broken for %s, and was %s at worst", spellTime(b.last.Sub(b.began)+interval), b.worst.spell(b.worst.value)))
 		}
 	}
 }
@@ -187,12 +188,16 @@ func (s *subject) recentCompleteness() strain {
 // checkVolume asks for more than the limit, which is next to the mean while a rate is steady.
 func (s *subject) checkVolume(outlook forecast.Outlook) {
 	const margin, least = 1.25, 10
-	if !outlook.Alarming() || outlook.Forecast < max(least, margin*median(slices.Clone(s.volume.Recent[:]))) || s.Time.Sub(s.alarmed) < alarmRests {
+	if !outlook.Alarming() || min(s.Rate, outlook.Forecast) < max(least, margin*median(slices.Clone(s.volume.Recent[:]))) || s.Time.Sub(s.alarmed) < alarmRests {
 		return
 	}
 	s.alarmed = s.Time
 	s.notice(alarm, strain{"", outlook.Forecast, outlook.Limit}, "the volume is rising",
-		fmt.Sprintf("%s events are forecast for the next second, where the last ten made up to %s likely", count(outlook.Forecast), count(outlook.Limit)))
+		fmt.Sprintf("%s events are forecast for the next second; by the last ten seconds, more than %s was unlikely", count(outlook.Forecast), count(outlook.Limit)))
+}
+
+func spellTime(d time.Duration) string {
+	return document.FormatDuration(d.Round(time.Second).Milliseconds())
 }
 
 func count(value float64) string { return humanize.Comma(int64(math.Round(value))) }

@@ -149,11 +149,11 @@ func (p *planner) relieve(s *subject, o outlookOf) {
 
 func (o outlookOf) describe(s *subject) string {
 	st := o.soon
-	text := fmt.Sprintf("%s is at %s", st.level, st.spell(st.value))
+	text := fmt.Sprintf("%s is about %s", st.level, st.spell(st.value))
 	if now := st.spell(o.now.value); o.now.level != st.level {
-		text = fmt.Sprintf("%s is forecast at %s in %s", st.level, st.spell(st.value), o.ahead)
+		text = fmt.Sprintf("%s is forecast at %s in %s", st.level, st.spell(st.value), spellTime(o.ahead))
 	} else if now != st.spell(st.value) {
-		text = fmt.Sprintf("%s is at %s and is forecast at %s in %s", st.level, now, st.spell(st.value), o.ahead)
+		text = fmt.Sprintf("%s is about %s and is forecast at %s in %s", st.level, now, st.spell(st.value), spellTime(o.ahead))
 	}
 	if st.level == capacity {
 		return text + "; " + s.describeLoad()
@@ -197,12 +197,15 @@ func (s *subject) meanBusy() (mean float64) {
 
 func (p *planner) restore(s *subject, o outlookOf) {
 	if !slices.ContainsFunc(s.free(), func(d *model.Dial) bool { return s.settings()[d.Name] != "" }) {
-		if s.outlook = "It leaves the dials as they are."; len(s.broken()) > 0 {
+		if s.outlook = "The levels hold, and no dial needs turning."; len(s.broken()) > 0 {
 			s.outlook = "A level is broken, but not by a load that a dial could ease."
 		}
 		return
 	}
 	s.outlook = "It restores more when the load allows."
+	if worst(s.measured()).share() > 1 && s.strainOf(s.estimate(question{settings: s.settings()}), false).share() > remote {
+		return
+	}
 	calm := min(s.Time.Sub(s.calmSince), s.still()-s.reach())
 	fits := func(limit float64, hopeful bool) func(model.Settings) bool {
 		return func(settings model.Settings) bool {
@@ -217,7 +220,7 @@ func (p *planner) restore(s *subject, o outlookOf) {
 		next = s.restore(fits(bearable/s.peak(patience*s.calmNeeded()), true), true)
 	}
 	after := s.strainOf(s.estimate(question{next, o.ahead, false}), true)
-	why := fmt.Sprintf("there is room again: %s. With this, %s should be at %s", o.describe(s), after.level, after.spell(after.value))
+	why := fmt.Sprintf("there is room again: %s. With this, %s should be about %s", o.describe(s), after.level, after.spell(after.value))
 	if p.adopt(&plan{s, next, why}) && !s.service().Advises {
 		s.restored, s.restoredRate = s.Time, s.volume.Level
 	}

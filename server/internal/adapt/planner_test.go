@@ -60,7 +60,7 @@ func TestASwitchThatDoesNotHelpIsTakenBackAndNotRepeated(t *testing.T) {
 	p.costs["gpu"] = 1.5 * p.costs["portable"]
 	w.run(600)
 	tries := slices.DeleteFunc(slices.Clone(p.turns), func(t turn) bool { return !strings.Contains(t.what, "to gpu") })
-	p.expect(t, len(tries) == 1 && p.first("back to portable because it did not help") <= tries[0].second+5, "one trial")
+	p.expect(t, len(tries) == 1 && p.first("back to portable because the change to gpu did not help") <= tries[0].second+5, "one trial")
 	p.expect(t, p.kept[599] < 1 && len(p.late()) <= 4, "shedding instead")
 }
 
@@ -181,4 +181,23 @@ func TestBreachesAndAlarmsAreToldOnce(t *testing.T) {
 	if want := []string{"alarm ", "breach latency", "recovery latency"}; !slices.Equal(told, want) {
 		t.Errorf("got %v, want %v", p.notices, want)
 	}
+}
+
+func TestAnImplementationThatWasLeftForItsSlownessIsNotTriedAgain(t *testing.T) {
+	w := newWorld(t)
+	p := w.add(marketRules, allowing(halfSecond, switching, byKey), ramp(0, 500, 600, 20_000))
+	p.costs["gpu"] = p.costs["portable"] / 50
+	w.run(600)
+	p.expect(t, p.first("set shedding") > 0 && p.first("portable") < 0, "shedding once the device is out of time")
+}
+
+func TestTheForecastComesToRestSoonAfterAStep(t *testing.T) {
+	w := newWorld(t)
+	p := w.add(sumRules, halfSecond, ramp(0, 700, 19, 700, 20, 15_000, 39, 15_000, 40, 700))
+	for second := range 80 {
+		if w.run(1); second%20 >= 5 && math.Abs(p.Forecast/p.Rate-1) > 0.11 {
+			t.Errorf("at %d s the rate is %.0f, and the forecast %.0f", second, p.Rate, p.Forecast)
+		}
+	}
+	p.expect(t, len(p.notices) == 1, "one alarm")
 }

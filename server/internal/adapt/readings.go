@@ -18,7 +18,7 @@ type Reading struct {
 	// Rate counts the events that arrived, and Forecast is that of the next second.
 	Rate     float64 `json:"rate"`
 	Forecast float64 `json:"forecast"`
-	// Queue counts the batches that wait.
+	// Queue counts the batches that wait behind the one in hand.
 	Queue        int64   `json:"queue"`
 	Memory       int64   `json:"memory"`
 	Busy         float64 `json:"busy"`
@@ -71,7 +71,7 @@ func (m *monitor) read(now time.Time, stretch live.Stretch, status *live.Status,
 	seconds := max(stretch.Length, time.Millisecond).Seconds()
 	s := sample{Steering: steering, stretch: stretch, Reading: Reading{
 		Time: now, Latency: millis(max(stretch.Latency, stretch.Waiting)), Rate: float64(stretch.Offered) / seconds,
-		Queue: status.Queued, Busy: min(1, stretch.Busy.Seconds()/seconds),
+		Queue: max(0, status.Queued-1), Busy: min(1, stretch.Busy.Seconds()/seconds),
 	}}
 	if stretch.LagKnown {
 		s.Lag = new(millis(stretch.Lag))

@@ -3,6 +3,7 @@ package adapt
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/portent-cep/portent/internal/agent"
@@ -43,13 +44,15 @@ type era struct {
 
 // beat follows one rule's windows.
 type beat struct {
-	last agent.Work
-	seen time.Time
+	// last was done while the rule asked for the implementation requested.
+	last      agent.Work
+	requested string
+	seen      time.Time
 	// keys is how many times the last's cost a beat takes for all keys.
 	keys float64
-	// full follows the size that the windows would have with all dials as usual.
-	full  forecast.Holt
-	ahead float64
+	// full follows the size that the windows would have with all dials as usual, and latest is the last of those.
+	full   forecast.Holt
+	latest float64
 }
 
 const (
@@ -69,7 +72,8 @@ func (s *subject) settings() model.Settings { return s.eras[len(s.eras)-1].setti
 
 // observe takes the next sample, and fills in its forecast.
 func (s *subject) observe(next *sample) {
-	outlook := s.volume.Add(next.Rate)
+	s.rates = keep(s.rates, next.Rate, history)
+	outlook := s.forecastRate()
 	next.Forecast = outlook.Forecast
 	settings := model.Settings{}
 	for name, set := range next.Dials {
@@ -84,7 +88,7 @@ func (s *subject) observe(next *sample) {
 	} else {
 		s.recent = keep(s.recent, sample{Reading: next.Reading, stretch: next.stretch}, maxRecent)
 	}
-	s.sample, s.rates = *next, keep(s.rates, next.Rate, history)
+	s.sample = *next
 	s.learn()
 	if s.service() != nil {
 		s.memory.Add(float64(s.Memory))
@@ -92,6 +96,19 @@ func (s *subject) observe(next *sample) {
 		s.checkLevels()
 		s.checkVolume(outlook)
 	}
+}
+
+// forecastRate takes the latest rate. Holt's method swings for long after a step, so a trend that has
+// carried the forecast beyond the last three rates is dropped, unless they really go that way.
+func (s *subject) forecastRate() forecast.Outlook {
+	const slack = 0.1
+	last := s.rates[max(0, len(s.rates)-3):]
+	first, latest := last[0], last[len(last)-1]
+	outlook := s.volume.Add(latest)
+	if outlook.Forecast > (1+slack)*slices.Max(last) && latest <= (1+slack)*first || outlook.Forecast < (1-slack)*slices.Min(last) && latest >= (1-slack)*first {
+		s.volume.Level, s.volume.Trend, outlook.Forecast = latest, 0, latest
+	}
+	return outlook
 }
 
 // learn adds to the profiles, whether or not the network has levels, since others may have use for them.
@@ -133,12 +150,14 @@ func (s *subject) followBeats() {
 				b = &beat{}
 			}
 			b.last, b.seen, b.keys = did.Largest, s.Time, 1
+			if logic, ok := running.Logic.(agent.Interchangeable); ok && (len(s.recent) > 0 || b.requested == "") {
+				b.requested = logic.Implementation().Requested
+			}
 			if s.rules != nil && s.rules[i].Windows > 1 {
 				b.keys = max(1, float64(s.rules[i].Windows)*float64(did.Took)/float64(did.Count)/float64(max(1, did.Largest.Took)))
 			}
-			full := did.Largest.Size / s.shrunk(r).size
-			b.full.Add(full)
-			b.ahead = full
+			b.latest = did.Largest.Size / s.shrunk(r).size
+			b.full.Add(b.latest)
 		}
 		// A rule whose windows have emptied reports nothing.
 		if b != nil && (s.Queue > 0 || s.Time.Sub(b.seen) <= 2*(periodOf(running)+interval)) {

@@ -51,7 +51,7 @@ func TestANetworkShowsItsLevelsAndDials(t *testing.T) {
 	plain := withOrders(t, setup{})
 	plain.set(`"shards": 3`).has(`{"declared": false, "outlook": "The network declares no service levels, so it is never adapted.",
 		"dials": [{"value": "3", "held": true}], "timeline": [{"kind": "action", "actor": "local", "what": "set shards to 3", "why": ""}]}`)
-	plain.do("GET "+service+"?rule=Larg", "").fails(404, "not-found", `the network has no rule "Larg"; did you mean "Large"?`)
+	plain.do("GET "+service+"?rule=Unpaud", "").fails(404, "not-found", `the network has no rule "Unpaud"; did you mean "Unpaid"?`)
 }
 
 func TestAParameterChangesWithNoVersionAndNoLossOfState(t *testing.T) {
@@ -124,7 +124,7 @@ func TestAFaultyTurnMovesNoDial(t *testing.T) {
 		`"shards": [1]`:                        `shards goes from 1 to 256, and cannot be "[1]"`,
 		`"shards": 1, "window of Pairs": "2s"`: `window of Pairs goes from 3s to 8s, and cannot be "2s"`,
 		`"implementation of Pairs": "quantum"`: `implementation of Pairs is one of auto, portable, simd, gpu, fpga, not "quantum"`,
-		`"shedding of Tick by turn": "61%"`:     `shedding of Tick by turn goes from 0% to 60%, and cannot be "61%"`,
+		`"shedding of Tick by turn": "61%"`:    `shedding of Tick by turn goes from 0% to 60%, and cannot be "61%"`,
 		`"shedding of Tick by turn": 50, "shedding of Tick at Pairs by key": 50`: "together the dials would leave 25% of the events, and the network asks for a completeness of 40%",
 	} {
 		s.set(dials).fails(422, "faulty-setting", cause)

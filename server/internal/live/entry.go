@@ -40,7 +40,7 @@ type entry struct {
 	CaughtUp map[string]Coverage `json:"caughtUp,omitempty"`
 	States   int                 `json:"states,omitempty"`
 
-	// For a turn of some dials, whose Comment is the reason. An empty value stands for the usual one.
+	// For a turn of some dials, whose Comment is the reason and Until the wall time. An empty value stands for the usual one.
 	Dials map[string]string `json:"dials,omitempty"`
 	// ByHand holds the dials that it sets.
 	ByHand bool `json:"byHand,omitempty"`

@@ -45,7 +45,7 @@ type gauges struct {
 // Measure returns the stretch since its last call. It is for the one monitor of a server.
 func (n *Network) Measure(now time.Time) Stretch {
 	s := n.gauges.take(now)
-	if r := cmp.Or(n.counts.applying.Load(), n.counts.writing.Load()); r != nil && r.isLoad() {
+	if r := cmp.Or(n.counts.applying.Load(), n.counts.writing.Load()); r != nil && (r.isLoad() || n.counts.queued.Load() > 1) {
 		s.Waiting = now.Sub(r.arrived)
 	}
 	return s

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -155,5 +156,25 @@ func TestAFollowerWaitsForWhatItAskedFor(t *testing.T) {
 		is(t, err, ErrCursorAhead)
 		r.stop()
 		equal(t, "the end", <-pages, "0 2 the network is closing")
+	})
+}
+
+func TestATurnOvertakesTheBacklogAndLeavesItsTimesAlone(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.listen(func(*epn.Event) { time.Sleep(time.Second) })
+		r.start(arrivalClock, echoC)
+		const batches = 40
+		var posting sync.WaitGroup
+		for i := range batches {
+			posting.Go(func() { _, _ = r.try("", fmt.Sprint("C c", i)) })
+			pass(200 * time.Millisecond)
+		}
+		must(t, r.main().Steer(t.Context(), Turn{Dials: map[string]string{"shards": "3"}, ByHand: true}))
+		if done := r.main().Cursor(); done > 15 {
+			t.Errorf("the turn waited for %d batches", done)
+		}
+		posting.Wait()
+		stored := r.stored()
+		equal(t, "the time from the first to the last", stored[batches-1].Occurred-stored[0].Occurred, (batches-1)*200)
 	})
 }

@@ -192,6 +192,9 @@ func (r *rerun) noteChanges(e *entry, before *state, out *outcome) {
 			at = explain.Earliest
 		}
 	}
+	if e.Kind == kindSteer && before.Clock.Set {
+		at = before.Clock.Time
+	}
 	note := func(c explain.Change, format string, args ...any) {
 		c.Time, c.Text = at, fmt.Sprintf(format, args...)
 		r.pass.Changed(c)

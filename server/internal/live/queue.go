@@ -31,6 +31,8 @@ const (
 	queuedRequests = 1024
 	// A group takes no more requests once it has groupBytes.
 	groupBytes = 4 << 20
+	// While the engine is behind it takes only those that arrived within groupSpan, since a turn of the dials cannot overtake what is written.
+	groupSpan  = 100 * time.Millisecond
 	probeAfter = 10 * time.Second
 )
 
@@ -161,7 +163,10 @@ func (c *committer) append(group []*request) {
 		return
 	}
 	for _, r := range group {
-		c.at = max(c.at, r.arrived.UnixMilli())
+		// What a turn has overtaken keeps its own time of arrival.
+		if r.Kind != kindSteer {
+			c.at = max(c.at, r.arrived.UnixMilli())
+		}
 		r.At = c.at
 	}
 	c.counts.writing.Store(group[0])
@@ -234,7 +239,9 @@ func (q *queue) gather(first *request) []*request {
 	group := []*request{first}
 	for size := len(first.body); size < groupBytes && len(q.requests) > 0 && group[len(group)-1].complete == nil; {
 		r := <-q.requests
-		group, size = append(group, r), size+len(r.body)
+		if group, size = append(group, r), size+len(r.body); len(q.groups) == cap(q.groups) && r.arrived.Sub(first.arrived) > groupSpan {
+			break
+		}
 	}
 	return group
 }

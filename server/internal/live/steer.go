@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/backstage"
@@ -53,7 +54,7 @@ func Reasons(detail string) (what, why string) {
 
 // Steer returns when the turn is on disk and applied. It does not wait behind the requests that the journal has yet to take.
 func (n *Network) Steer(ctx context.Context, t Turn) error {
-	e := &entry{Kind: kindSteer, Actor: t.Actor, Comment: strings.ToValidUTF8(t.Why, "\uFFFD"), Dials: t.Dials, ByHand: t.ByHand}
+	e := &entry{Kind: kindSteer, Actor: t.Actor, Comment: strings.ToValidUTF8(t.Why, "\uFFFD"), Dials: t.Dials, ByHand: t.ByHand, Until: time.Now().UnixMilli()}
 	if !t.ByHand {
 		e.Base = &t.Base
 	}
@@ -161,13 +162,10 @@ func (m *machine) steer(e *entry, out *outcome) (err error) {
 	if out.refusal = refusal; refusal != nil {
 		return nil //nolint:nilerr // A refusal is an outcome, and no failure of the network.
 	}
-	// Timers that were due before the turn fire under the old settings.
-	if err := m.keepUp(); err != nil {
-		return err
-	}
+	// The clock stays where it is, so that timers which are overdue have the new settings too.
 	network, before := m.rules.Model(), m.Dials
 	m.Dials = dials
-	m.audit(e, out, Adapted, Reasoned(Turn{Dials: e.Dials}.Describe(network), e.Comment))
+	m.audit(&entry{At: e.Until, Actor: e.Actor}, out, Adapted, Reasoned(Turn{Dials: e.Dials}.Describe(network), e.Comment))
 	rebuilds := func(d *model.Dial) bool { return d.Action != model.Shed && before[d.Name].Value != dials[d.Name].Value }
 	switch {
 	case m.engine == nil:

@@ -19,6 +19,7 @@ import (
 
 	"github.com/portent-cep/portent/agents"
 	"github.com/portent-cep/portent/epn"
+	"github.com/portent-cep/portent/server/internal/adapt"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/folder"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -27,6 +28,7 @@ import (
 
 // shop pairs each order with a payment. Its consumer never runs, so its messages wait.
 const shop = `{"epn": {"name": "shop", "time": {"clock": "event", "idle": 0, "lateness": 1000},
+	"service": {"memory": "100B", "mode": "advise", "actions": [{"action": "shed", "event": "Order", "by": "nth"}]},
 	"events": [
 		{"name": "Order", "attributes": [{"name": "id", "type": "String"}]},
 		{"name": "Payment", "attributes": [{"name": "id", "type": "String"}]},
@@ -57,6 +59,7 @@ type rig struct {
 	*Metrics
 	t        *testing.T
 	networks *live.Registry
+	loop     *adapt.Loop
 	handler  http.Handler
 	// work is how long the engine takes over each Paid.
 	work time.Duration
@@ -98,7 +101,8 @@ func withShop(t *testing.T, test func(*testing.T, *rig)) {
 			defer cancel()
 			must(t, r.networks.Close(ctx))
 		}()
-		r.handler = r.Handler(r.networks, adapters, nil)
+		r.loop = adapt.New(r.networks, log)
+		r.handler = r.Handler(r.networks, adapters, nil, Service(r.networks, r.loop))
 		_, err = r.networks.Save(t.Context(), "shop", live.Change{Source: []byte(shop)})
 		must(t, err)
 		test(t, r)
@@ -109,6 +113,13 @@ func (r *rig) sell() {
 	if _, err := r.networks.List()[0].Post(r.t.Context(), live.Batch{Body: []byte(sales)}); err != nil {
 		r.t.Error(err)
 	}
+}
+
+// watch lets the loop take one reading.
+func (r *rig) watch() {
+	ctx, cancel := context.WithTimeout(r.t.Context(), 1500*time.Millisecond)
+	defer cancel()
+	r.loop.Run(ctx)
 }
 
 func (r *rig) scrape() string {
@@ -185,6 +196,15 @@ func TestADeletedNetworkLeavesNoSeries(t *testing.T) {
 	})
 }
 
+func TestLevelsAndSheddingAreShown(t *testing.T) {
+	withShop(t, func(t *testing.T, r *rig) {
+		must(t, r.networks.List()[0].Steer(t.Context(), live.Turn{Dials: map[string]string{"shedding of Order by turn": "50%"}, ByHand: true}))
+		r.sell()
+		r.watch()
+		r.expect(`events_shed_total{dial="shedding of Order by turn"} 2`, `level_broken{level="memory"} 1`, "dials_turned 1")
+	})
+}
+
 func TestAWebsocketIsCountedButNotTimed(t *testing.T) {
 	withShop(t, func(_ *testing.T, r *rig) {
 		r.ObserveRequest("GET", "/stream", http.StatusSwitchingProtocols, time.Hour)
@@ -198,6 +218,7 @@ func TestTheMetricsPassTheLinterAndAreThoseOfTheManual(t *testing.T) {
 	must(t, err)
 	withShop(t, func(t *testing.T, r *rig) {
 		r.sell()
+		r.watch()
 		r.ObserveRequest("GET", "/", http.StatusOK, time.Second)
 		scraped := r.scrape()
 		problems, err := promlint.New(strings.NewReader(scraped)).Lint()
