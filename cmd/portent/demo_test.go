@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -45,7 +46,7 @@ func startDemo(t *testing.T, scenario string) client.Network {
 	return client.Network{Server: regexp.MustCompile(`http://[^/]+`).FindString(line), Name: scenario}
 }
 
-func TestTheMarketDemoHasGraphsWithAPast(t *testing.T) {
+func TestTheMarketDemoHasGraphsWithAPastAndServiceLevels(t *testing.T) {
 	network := startDemo(t, "market")
 	var together, leading struct{ Steps []struct{ Edges int } }
 	err := errors.Join(network.Call(t.Context(), http.MethodGet, "/graphs/Together/activity?step=60000", nil, &together),
@@ -53,6 +54,15 @@ func TestTheMarketDemoHasGraphsWithAPast(t *testing.T) {
 	// Two sectors of seven become one in the second regime, which adds up to 49 edges.
 	if err != nil || len(together.Steps) < 30 || together.Steps[25].Edges < together.Steps[10].Edges+25 || len(leading.Steps) < 20 {
 		t.Errorf("the edges by minute are %v and %v: %v", together, leading, err)
+	}
+	var service struct {
+		Declared bool
+		Shed     int
+		Dials    []struct{ Name, Usual string }
+	}
+	err = network.Call(t.Context(), http.MethodGet, "/service", nil, &service)
+	if err != nil || !service.Declared || service.Shed > 0 || !slices.Contains(service.Dials, struct{ Name, Usual string }{"implementation of Twins", "portable"}) {
+		t.Errorf("the service is %+v: %v", service, err)
 	}
 }
 

@@ -1,9 +1,9 @@
 package market
 
 import (
-	"bytes"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/portent-cep/portent/internal/client"
@@ -26,9 +26,27 @@ const loadTable = `
         "rows": [{"of": "ticks", "factor": 1}]
       },`
 
-// Equip adds to the text of rules/market.json the table by which the demo's user multiplies the load.
+// service has no lag, which the history would break.
+const service = `"service": {
+      "latency": "500ms",
+      "completeness": 0.25,
+      "actions": [
+        {"action": "implementation", "rule": "Twins"},
+        {"action": "parameter", "rule": "Twins", "parameter": "slide", "bound": "2s"},
+        {"action": "shed", "event": "MinorTick", "rule": "Twins", "by": "key", "key": "MinorTick.symbol"}
+      ]
+    },
+    `
+
+// Equip adds to the text of rules/market.json the table by which the demo's user multiplies the load, and service levels.
+// Twins starts on the slowest implementation, so that there is one to switch to.
 func Equip(rules []byte) []byte {
-	return bytes.Replace(rules, []byte(`"tables": [`), []byte(`"tables": [`+loadTable), 1)
+	const tables, events, twins = `"tables": [`, `"events": [`, `"name": "Twins",`
+	return []byte(strings.NewReplacer(
+		tables, tables+loadTable,
+		events, service+events,
+		twins, twins+"\n        "+`"implementation": "portable",`,
+	).Replace(string(rules)))
 }
 
 // Demo gives a new network that has been equipped a past, calls ready, and then feeds it until ctx ends.
