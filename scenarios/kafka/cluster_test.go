@@ -69,6 +69,14 @@ func TestAnyServerOfAClusterAnswers(t *testing.T) {
 	}
 	_, message, err := stream.ReadMessage()
 	r.must(errors.Join(err, r.lacks(string(message), []string{`"Name":"Three"`, `"id":"a"`})))
+	replay, err := other.Dial(count + "/replay")
+	r.must(err)
+	defer replay.Close()
+	r.must(replay.WriteJSON(map[string]any{"speed": 1e9}))
+	for message = nil; !strings.Contains(string(message), `"Name":"Three"`); {
+		_, message, err = replay.ReadMessage()
+		r.must(err)
+	}
 	other.answers("POST /count/rest/events", `{"Name":"D","id":"d","OccurrenceTime":7}`, "ok")
 	other.answers("POST "+count+"/explain/alert", `{"cursor":1}`, `"Name":"D"`, `"id":"a"`)
 	other.answers("POST "+count+"/explain/windows", `{"key":"b"}`, "ok", "Third")

@@ -111,7 +111,12 @@ func (c Client) Derived(network string) (events []string, err error) {
 
 // Stream opens a network's websocket after a cursor.
 func (c Client) Stream(network string, after int) (*websocket.Conn, error) {
-	address := fmt.Sprint("ws", strings.TrimPrefix(c.URL, "http"), Path(network), "/stream?after=", after)
+	return c.Dial(fmt.Sprint(Path(network), "/stream?after=", after))
+}
+
+// Dial opens a websocket.
+func (c Client) Dial(path string) (*websocket.Conn, error) {
+	address := "ws" + strings.TrimPrefix(c.URL, "http") + path
 	conn, _, err := new(websocket.Dialer).Dial(address, c.header())
 	return conn, err
 }

@@ -51,7 +51,7 @@ func TestEachRoleReachesExactlyTheRoutesThatTheDocumentSays(t *testing.T) {
 			}
 		}
 	}
-	equal(t, reached, map[string]int{"producer": 2, "viewer": 41, "operator": 59, "admin": 64})
+	equal(t, reached, map[string]int{"producer": 2, "viewer": 42, "operator": 60, "admin": 65})
 	s.do("PUT "+orders, "", "Authorization: bearer "+tokens["viewer"]).
 		fails(403, "forbidden", "this needs the role operator or admin, and the token has the role viewer")
 	s.do("GET /api/v1/whoami?token="+rootToken, "").is(http.StatusUnauthorized)

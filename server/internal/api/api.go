@@ -18,6 +18,7 @@ import (
 	"github.com/portent-cep/portent/server/internal/desk"
 	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
+	"github.com/portent-cep/portent/server/internal/playback"
 	"github.com/portent-cep/portent/server/internal/store"
 	"github.com/portent-cep/portent/server/internal/travel"
 	"github.com/portent-cep/portent/server/internal/web"
@@ -56,6 +57,7 @@ type API struct {
 	kit     *web.Kit
 	router  *chi.Mux
 	streams *streams
+	deck    *playback.Deck
 	// stopping is closed by Drain.
 	stopping chan struct{}
 	// commanding has a mutex for each network, which keeps a command together with its precondition.
@@ -91,6 +93,7 @@ func (a *API) serverRoutes() []route {
 		{http.MethodPost, networkPath + "/clock", access.Operate, a.on(a.moveClock), nil},
 		{http.MethodGet, networkPath + "/derived", access.Read, a.on(getDerived), []string{"after", "limit", "type", "from", "to"}},
 		{http.MethodGet, networkPath + "/stream", access.Read, a.on(a.stream), []string{"after", "limit", "type", "from", "to"}},
+		{http.MethodGet, networkPath + "/replay", access.Read, a.on(a.replay), nil},
 		{http.MethodGet, networkPath + "/status", access.Read, a.on(a.getStatus), nil},
 		{http.MethodGet, networkPath + "/refusals", access.Operate, a.on(a.getRefusals), []string{"after", "limit", "reveal"}},
 		{http.MethodPost, networkPath + "/start", access.Operate, a.on(start), nil},
@@ -110,7 +113,7 @@ func (a *API) serverRoutes() []route {
 // New returns the routes of a server that is ready.
 func New(config Config) *API {
 	kit := config.Kit
-	a := &API{config: config, kit: kit, router: newRouter(kit, config.Observe), streams: newStreams(), stopping: make(chan struct{})}
+	a := &API{config: config, kit: kit, router: newRouter(kit, config.Observe), streams: newStreams(), deck: playback.NewDeck(), stopping: make(chan struct{})}
 	a.mountDashboard()
 	a.router.Get("/readyz", kit.Handle(a.ready))
 	a.router.Get(prefix+"/openapi.json", describe)

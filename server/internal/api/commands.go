@@ -127,7 +127,7 @@ func (p *precondition) check(c *call, n *live.Network) error {
 	if p.Since < 0 {
 		return web.BadRequest(`"since" cannot be negative`)
 	}
-	if err := checkTypes(c, n, []string{p.Type}); err != nil {
+	if err := checkTypes(c.Context(), n, []string{p.Type}); err != nil {
 		return err
 	}
 	if t := n.Rules().Model().Types.Lookup(p.Type); t != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -86,19 +87,19 @@ func (c *call) derivedQuery(n *live.Network, start int64) store.Query {
 		c.complain("type", "at most 1,000 names")
 	}
 	if c.err == nil {
-		c.err = checkTypes(c, n, q.Types)
+		c.err = checkTypes(c.Context(), n, q.Types)
 	}
 	return q
 }
 
 // checkTypes refuses a misspelt name, which would pass for a quiet network. Stored events vouch for an earlier version's types.
-func checkTypes(c *call, n *live.Network, names []string) error {
+func checkTypes(ctx context.Context, n *live.Network, names []string) error {
 	current := &n.Rules().Model().Types
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if current.Lookup(name) != nil {
 			continue
 		}
-		page, err := n.Derived(c.Context(), store.Query{Types: []string{name}, Limit: 1})
+		page, err := n.Derived(ctx, store.Query{Types: []string{name}, Limit: 1})
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ import (
 // server is the real parts on loopback. Each answer that it fetches is held against the OpenAPI document.
 type server struct {
 	*API
-	t    *testing.T
+	t    testing.TB
 	url  string
 	data string
 	log  *logBuffer
@@ -49,7 +49,7 @@ type setup struct {
 	http        func(*http.Server)
 }
 
-func newServer(t *testing.T, with setup) *server {
+func newServer(t testing.TB, with setup) *server {
 	t.Helper()
 	if with.data == "" {
 		with.data = t.TempDir()
@@ -95,7 +95,7 @@ func newServer(t *testing.T, with setup) *server {
 }
 
 // withOrders starts a server that runs testdata/orders.json.
-func withOrders(t *testing.T, with setup) *server {
+func withOrders(t testing.TB, with setup) *server {
 	t.Helper()
 	s := newServer(t, with)
 	s.do("PUT "+orders, ordersRules(), "Authorization: Bearer "+with.token).is(http.StatusCreated)
@@ -121,7 +121,7 @@ func order(id string, amount, second int) string {
 }
 
 type answer struct {
-	t      *testing.T
+	t      testing.TB
 	call   string
 	status int
 	header http.Header
@@ -242,7 +242,7 @@ func (b *logBuffer) String() string {
 }
 
 // eventually waits for a condition that nothing announces.
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	again, limit := time.Tick(5*time.Millisecond), time.After(time.Minute)
 	for !holds() {
@@ -254,7 +254,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func equal[T any](t *testing.T, got, want T) {
+func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

@@ -23,8 +23,8 @@ import (
 const (
 	// streamPage is how many events a stream has in hand. It has no queue: a slow client reads on from its cursor.
 	streamPage = 256
-	// maxIncoming bounds a message from a client, which has nothing to say.
-	maxIncoming = 4 << 10
+	// maxIncoming bounds a message from a client.
+	maxIncoming = 64 << 10
 )
 
 var upgrader = websocket.Upgrader{
@@ -46,14 +46,27 @@ func (a *API) stream(w http.ResponseWriter, c *call, n *live.Network) error {
 	case q.After > n.Cursor():
 		return live.ErrCursorAhead
 	}
+	header := http.Header{"Portent-Cursor": {strconv.FormatInt(q.After, 10)}}
+	return a.converse(w, c, n, header, conversation{speak: func(ctx context.Context, s *session) error { return s.send(ctx, q) }})
+}
+
+// conversation is what a route does with its websocket. An error from either part ends the session.
+type conversation struct {
+	speak func(context.Context, *session) error
+	// hear, if set, takes each of the client's messages.
+	hear func(context.Context, *session, []byte) error
+}
+
+// converse makes a websocket of a call, and returns when that has ended.
+func (a *API) converse(w http.ResponseWriter, c *call, n *live.Network, header http.Header, talk conversation) error {
 	if err := a.streams.join(); err != nil {
 		return err
 	}
 	defer a.streams.leave()
 	// Upgrade answers its own failures.
-	if conn, err := upgrader.Upgrade(w, c.Request, http.Header{"Portent-Cursor": {strconv.FormatInt(q.After, 10)}}); err == nil {
+	if conn, err := upgrader.Upgrade(w, c.Request, header); err == nil {
 		s := &session{streams: a.streams, conn: conn, network: n, who: web.Caller(c.Request)}
-		if err := s.run(q); err != nil {
+		if err := s.run(talk); err != nil {
 			a.kit.Log.Warn("cut off a stream", "network", n.Name(), "token", s.who.Name, "cause", err)
 		}
 	}
@@ -67,10 +80,11 @@ type session struct {
 	network *live.Network
 	who     *access.Identity
 	message []byte
+	writing sync.Mutex
 }
 
 // run returns when the connection is closed and its goroutines have ended, with an error if the log should hear why.
-func (s *session) run(q store.Query) error {
+func (s *session) run(talk conversation) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
@@ -78,8 +92,8 @@ func (s *session) run(q store.Query) error {
 	defer cancel()
 	var sendErr, listenErr error
 	sent, gone := make(chan struct{}), make(chan struct{})
-	tasks.Go(func() { sendErr = s.send(ctx, q); close(sent) })
-	tasks.Go(func() { listenErr = s.listen(); close(gone) })
+	tasks.Go(func() { sendErr = talk.speak(ctx, s); close(sent) })
+	tasks.Go(func() { listenErr = s.listen(ctx, talk); close(gone) })
 	tasks.Go(func() { s.ping(ctx) })
 
 	var cause error
@@ -128,6 +142,14 @@ func (s *session) revoked() bool {
 
 var errUnread = errors.New("the store cannot be read")
 
+// unread says what a failure to read events means for a session.
+func unread(err error) error {
+	if errors.Is(err, live.ErrClosing) || errors.Is(err, store.ErrNotFound) {
+		return live.ErrClosing
+	}
+	return fmt.Errorf("%w: %w", errUnread, err)
+}
+
 // ifStalled is nil for a client that has merely gone.
 func ifStalled(err error) error {
 	var timeout interface{ Timeout() bool }
@@ -146,12 +168,10 @@ func (s *session) send(ctx context.Context, q store.Query) error {
 				return err
 			}
 		}
-		switch {
-		case errors.Is(err, live.ErrClosing) || errors.Is(err, store.ErrNotFound):
-			return live.ErrClosing
-		case err != nil:
-			return fmt.Errorf("%w: %w", errUnread, err)
-		case page.Missed > 0:
+		if err != nil {
+			return unread(err)
+		}
+		if page.Missed > 0 {
 			err = s.write(fmt.Appendf(nil, `{"Missed":%d}`, page.Missed))
 		}
 		for i := 0; i < len(page.Events) && err == nil; i++ {
@@ -168,6 +188,8 @@ func (s *session) write(message []byte) error {
 	if s.revoked() {
 		return live.ErrClosing
 	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	if err := s.conn.SetWriteDeadline(time.Now().Add(s.writeTimeout)); err != nil {
 		return err
 	}
@@ -200,14 +222,17 @@ func memberNames(object []byte) map[string]int64 {
 	return ends
 }
 
-// listen drops what the client sends. Reading is what answers its pings and its close frame.
-func (s *session) listen() error {
+// listen runs also where nobody hears the client, since reading is what answers its pings and its close frame.
+func (s *session) listen(ctx context.Context, talk conversation) error {
 	alive := func(string) error { return s.conn.SetReadDeadline(time.Now().Add(s.pongTimeout)) }
 	s.conn.SetReadLimit(maxIncoming)
 	s.conn.SetPongHandler(alive)
 	err := alive("")
 	for err == nil {
-		_, _, err = s.conn.NextReader()
+		var message []byte
+		if _, message, err = s.conn.ReadMessage(); err == nil && talk.hear != nil {
+			err = talk.hear(ctx, s, message)
+		}
 	}
 	return err
 }

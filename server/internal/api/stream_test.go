@@ -19,14 +19,19 @@ import (
 
 type client struct {
 	*websocket.Conn
-	t      *testing.T
+	t      testing.TB
 	header http.Header
 }
 
 func (s *server) follow(query string, protocols ...string) client {
 	s.t.Helper()
+	return s.dial("/stream"+query, protocols...)
+}
+
+func (s *server) dial(route string, protocols ...string) client {
+	s.t.Helper()
 	dialer := websocket.Dialer{Subprotocols: protocols}
-	conn, response, err := dialer.Dial("ws"+strings.TrimPrefix(s.url, "http")+orders+"/stream"+query, nil)
+	conn, response, err := dialer.Dial("ws"+strings.TrimPrefix(s.url, "http")+orders+route, nil)
 	if err != nil {
 		s.t.Fatal(err)
 	}
