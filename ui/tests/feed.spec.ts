@@ -1,13 +1,6 @@
-import type { Page } from "@playwright/test";
 import { connectionErrors, downloaded, expect, signIn, test } from "./rig";
+import { expectCount, expectIds, expectState, ids, large, rows } from "./rig/feed";
 import { noon, order, orders, range } from "./rig/orders";
-
-const rows = (page: Page) => page.getByRole("grid").getByRole("rowgroup").getByRole("row");
-const ids = async (page: Page) => (await rows(page).allInnerTexts()).map((text) => Number(/id (\d+)/.exec(text)![1]));
-const expectIds = (page: Page, wanted: number[]) => expect.poll(() => ids(page)).toEqual(wanted);
-const expectState = (page: Page, state: string) => expect(page.getByRole("status", { name: "Feed" })).toHaveText(state);
-const expectCount = (page: Page, count: number) => expect(page.getByRole("grid")).toHaveAttribute("aria-rowcount", String(count + 1));
-const large = (from: number, to: number) => range(from, to).map((id) => order(id));
 
 test.beforeEach(({ portent }) => portent.deploy("orders", orders));
 
@@ -58,11 +51,11 @@ test("rows hold still while paused or pointed at", async ({ page, portent }) => 
   await page.goto("/networks/orders/alerts");
   await expectState(page, "Live");
   await page.keyboard.press("p");
-  await expectState(page, "Paused");
+  await expectState(page, "Replay, paused at its end");
   await portent.send("orders", large(3, 5));
-  await expect(page.getByRole("button", { name: "3 new" })).toBeVisible();
+  await expect(page.getByText("3 new since the pause")).toBeVisible();
   expect(await ids(page)).toEqual([2, 1]);
-  await page.getByRole("button", { name: "Resume" }).click();
+  await page.getByRole("button", { name: "Go live" }).click();
   await expectIds(page, [5, 4, 3, 2, 1]);
 
   await rows(page).first().hover();

@@ -85,7 +85,7 @@ test("a viewer sees the road, an injected incident and a dead loop, and cannot a
   await page.getByRole("img", { name: /^The speed along the road/ }).hover();
   await expect(page.getByText(/km \d\.\d, loop m\d\d/)).toBeVisible();
   await page.getByRole("button", { name: "Pause" }).click();
-  await expect(page.getByText("Looking back at")).toBeVisible();
+  await expect(page.getByText("Replay", { exact: true })).toBeVisible();
   await expectAccessible(page);
   await page.getByRole("button", { name: "Go live" }).click();
 

@@ -12,7 +12,7 @@ import { download } from "../lib/csv";
 import { writeJson } from "../lib/json";
 import { navigate, networkPath, queryString } from "../lib/location";
 import { formatCount } from "../lib/numbers";
-import { Certainty } from "./LiveFeed";
+import { Certainty, Incomplete } from "./columns";
 import { search } from "./search";
 
 async function eventAt(network: string, cursor: number) {
@@ -70,7 +70,12 @@ function Alert({ event, tab }: { event: DerivedEvent; tab?: string }) {
   return (
     <Page
       title={event.Name}
-      badges={<Badge>#{cursor}</Badge>}
+      badges={
+        <>
+          <Badge>#{cursor}</Badge>
+          <Incomplete event={event} />
+        </>
+      }
       about={catalog.type(event.Name)?.description}
       actions={
         <>

@@ -1,13 +1,12 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { Download, Pause, Play } from "lucide-react";
-import { useState } from "react";
+import { Download } from "lucide-react";
 import { messageOf, queries } from "../api/client";
 import { useNetwork, useTypes } from "../api/networks";
 import { Button, Card, Failure, Loading, Page, toast } from "../design";
-import { useHotkey } from "../lib/hotkey";
 import { plural } from "../lib/numbers";
 import { createStore } from "../lib/store";
-import { withEvents } from "./counts";
+import { ReplayBadge } from "../replay/Transport";
+import { useIsReplay } from "../replay/useReplay";
 import { spans, TextFilter, TimeFilter, useChoices } from "./filters";
 import { Histogram } from "./Histogram";
 import { LiveFeed } from "./LiveFeed";
@@ -19,9 +18,8 @@ export function FeedPage() {
   const network = useNetwork();
   const catalog = useTypes();
   const { choices, isFiltered, clear } = useChoices();
-  const [paused, setPaused] = useState(false);
+  const isReplay = useIsReplay();
   const now = network.time && network.clock === "event" ? Date.parse(network.time) : Date.now();
-  useHotkey("p", () => setPaused(!paused));
 
   // A desk's totals would bury its alerts, so they come only when they are asked for.
   const { totals } = catalog.structure;
@@ -56,21 +54,12 @@ export function FeedPage() {
   return (
     <Page
       title="Alerts"
+      badges={isReplay && <ReplayBadge />}
       fill
       actions={
-        <>
-          <Button
-            icon={paused ? Play : Pause}
-            variant={paused ? "primary" : undefined}
-            aria-keyshortcuts="p"
-            onClick={() => setPaused(!paused)}
-          >
-            {paused ? "Resume" : "Pause"}
-          </Button>
-          <Button icon={Download} busy={saving.isPending} disabled={!loaded} onClick={() => saving.mutate(loaded!.filter)}>
-            Export
-          </Button>
-        </>
+        <Button icon={Download} busy={saving.isPending} disabled={!loaded} onClick={() => saving.mutate(loaded!.filter)}>
+          Export
+        </Button>
       }
     >
       <div className="toolbar">
@@ -82,15 +71,13 @@ export function FeedPage() {
           </Button>
         )}
       </div>
-      {loaded && <Histogram source={loaded.counts} filter={loaded.filter} paused={paused} />}
+      {loaded && <Histogram source={loaded.counts} filter={loaded.filter} paused={isReplay} />}
       {loaded ? (
         <LiveFeed
           key={loaded.id}
-          network={network.name}
           first={loaded.page}
           filter={loaded.filter}
-          paused={paused}
-          onMatches={(events) => events.length > 0 && loaded.counts.set(withEvents(loaded.counts.get(), events))}
+          counts={loaded.counts}
           onReset={() => void queries.invalidateQueries()}
         />
       ) : (

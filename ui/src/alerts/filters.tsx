@@ -1,10 +1,8 @@
 import { useEffect, useState } from "react";
 import { useHistoryState } from "wouter/use-browser-location";
 import { useTypes } from "../api/networks";
-import { Input, SearchBox, Select } from "../design";
-import { useZone } from "../frame/preferences";
+import { SearchBox, Select, TimeInput } from "../design";
 import { useQueryParams } from "../lib/location";
-import { formatTime, parseLocalTime } from "../lib/time";
 
 export const spans = new Map([
   ["5m", { label: "Last 5 minutes", millis: 300_000 }],
@@ -85,35 +83,10 @@ export function TimeFilter({ now }: { now: number }) {
       </Select>
       {isRange && (
         <>
-          <Bound label="From" time={from} onChange={(time) => setTimes({ from: time, to })} />
-          <Bound label="To" time={to} onChange={(time) => setTimes({ from, to: time })} />
+          <TimeInput label="From" time={from} onChange={(time) => setTimes({ from: time, to })} />
+          <TimeInput label="To" time={to} onChange={(time) => setTimes({ from, to: time })} />
         </>
       )}
     </>
-  );
-}
-
-function Bound({ label, time, onChange }: { label: string; time?: number; onChange: (time: number) => void }) {
-  const zone = useZone();
-  // While a time is being typed it may be none, or one in the year 2.
-  const [typed, setTyped] = useState<string>();
-  return (
-    <Input
-      type="datetime-local"
-      className="small number"
-      step={1}
-      max="9999-12-31T23:59:59"
-      aria-label={label}
-      title={`${label}, in ${zone}`}
-      value={typed ?? (time === undefined ? "" : formatTime(time, zone).replace(" ", "T"))}
-      onChange={({ target: { value } }) => {
-        setTyped(value);
-        if (value >= "1900") onChange(parseLocalTime(value, zone));
-      }}
-      onBlur={() => {
-        if (typed === "") onChange(NaN);
-        setTyped(undefined);
-      }}
-    />
   );
 }

@@ -77,6 +77,16 @@ export async function request(path: string, { method, query, json, body, headers
   throw error;
 }
 
+/** Opens a websocket route, unless the token has a sign that a subprotocol cannot hold, such as = or /. */
+export function openSocket(path: string) {
+  const bearer = token.get();
+  try {
+    return new WebSocket(location.origin.replace(/^http/, "ws") + apiRoot + path, bearer ? ["portent", `bearer.${bearer}`] : ["portent"]);
+  } catch {
+    return undefined;
+  }
+}
+
 async function problemOf(response: Response) {
   const problem = await response
     .text()

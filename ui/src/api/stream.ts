@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { parseJson } from "../lib/json";
 import { networkPath, queryString } from "../lib/location";
 import { createStore } from "../lib/store";
-import { api, ApiError, apiRoot, silentSince, token } from "./client";
+import { api, ApiError, openSocket, silentSince } from "./client";
 import type { DerivedEvent } from "./types";
 
 /** How many streams are trying to get their connection back. */
@@ -41,14 +41,8 @@ function follow(network: string, after: number, listener: Listener, onLive: (liv
   }
 
   function connect() {
-    const bearer = token.get();
-    const url = `${location.origin.replace(/^http/, "ws")}${apiRoot}${networkPath(network, "stream")}${queryString({ after })}`;
-    try {
-      socket = new WebSocket(url, bearer ? ["portent", `bearer.${bearer}`] : ["portent"]);
-    } catch {
-      // A token with a sign that a subprotocol cannot hold, such as = or /.
-      return void poll();
-    }
+    socket = openSocket(networkPath(network, "stream") + queryString({ after }));
+    if (!socket) return void poll();
     socket.onopen = () => {
       failures = 0;
       setBroken(false);

@@ -3,4 +3,5 @@ export * from "./SidePanel";
 export * from "./states";
 export * from "./surfaces";
 export * from "./time";
+export * from "./TimeInput";
 export * from "./VirtualTable";

@@ -22,7 +22,7 @@ export const withDots = (text: string) => text.replaceAll("****", dots);
 export const textOf = (value: Json | undefined) => (value == null ? "" : typeof value === "string" ? value : writeJson(value));
 
 /** Members that every screen shows in a place of their own. */
-const heading = new Set(["Name", "EventId", "OccurrenceTime", "DetectionTime", "Certainty", "Cursor"]);
+const heading = new Set(["Name", "EventId", "OccurrenceTime", "DetectionTime", "Certainty", "Cursor", "Incomplete"]);
 
 /** A network's structure, with the look-ups that showing its events needs. */
 export class Catalog {

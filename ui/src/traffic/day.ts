@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { useNetwork, useTypes } from "../api/networks";
 import { useStream } from "../api/stream";
 import type { DerivedEvent } from "../api/types";
+import type { Catalog } from "../events/catalog";
 import { networkPath } from "../lib/location";
 import { occasional, periodic, problemTypes, type ByName, type Heard, type Limits } from "./events";
 import { problemsOf, type Problem } from "./episodes";
@@ -13,7 +14,7 @@ import type { Ramp, Road } from "./road";
 export const span = 3 * 3_600_000;
 
 const mostOfAGroup = 2000;
-const wanted = new Set([...periodic, ...occasional.flat()]);
+export const wanted = new Set([...periodic, ...occasional.flat()]);
 
 interface Found {
   events: DerivedEvent[];
@@ -21,8 +22,9 @@ interface Found {
   older: number;
 }
 
-async function readPast(network: string, now: number, signal: AbortSignal) {
-  const search = (json: object) => api<Found>(networkPath(network, "search"), { method: "POST", json, signal });
+/** Reads what the screen needs to stand at a time. Without `to` it also gets all that is later. */
+export async function readPast(network: string, now: number, signal: AbortSignal, to?: number) {
+  const search = (json: object) => api<Found>(networkPath(network, "search"), { json: { ...json, to }, signal });
   const query = { types: periodic, from: now - span, limit: 10_000 };
   let page = await search(query);
   const { through } = page;
@@ -35,7 +37,7 @@ async function readPast(network: string, now: number, signal: AbortSignal) {
   return { through, events: events.concat(...groups.map((group) => group.events)).sort((a, b) => a.Cursor - b.Cursor) };
 }
 
-function forget(events: Heard[]) {
+export function forget(events: Heard[]) {
   const since = (events.at(-1)?.at ?? 0) - span;
   const kept = new Map<string, number>();
   const isKept = ({ Name, at }: Heard) =>
@@ -43,22 +45,21 @@ function forget(events: Heard[]) {
   return events.toReversed().filter(isKept).reverse();
 }
 
+export const hear = (catalog: Catalog, events: DerivedEvent[]) =>
+  events.filter(({ Name }) => wanted.has(Name)).map((event): Heard => ({ ...catalog.masked(event), at: Date.parse(event.OccurrenceTime) }));
+
 /** The road's recent events, oldest first, and the cursor up to which they are known. */
 export function useHeard() {
   const network = useNetwork();
   const catalog = useTypes();
   const [streamed, setStreamed] = useState<{ from: object; events: Heard[]; cursor: number }>();
-  const hear = (events: DerivedEvent[]) =>
-    events
-      .filter(({ Name }) => wanted.has(Name))
-      .map((event): Heard => ({ ...catalog.masked(event), at: Date.parse(event.OccurrenceTime) }));
   const past = useQuery({
     queryKey: [networkPath(network.name), "road events", catalog.structure.version],
     staleTime: Infinity,
     gcTime: 0,
     async queryFn({ signal }) {
       const { events, through } = await readPast(network.name, network.time ? Date.parse(network.time) : 0, signal);
-      return { events: hear(events), cursor: through };
+      return { events: hear(catalog, events), cursor: through };
     },
   });
   const from = past.data;
@@ -67,7 +68,7 @@ export function useHeard() {
       if (!from) return;
       setStreamed((earlier) => {
         const base = earlier?.from === from ? earlier : from;
-        return { from, events: forget([...base.events, ...hear(events)]), cursor: events.at(-1)?.Cursor ?? base.cursor };
+        return { from, events: forget([...base.events, ...hear(catalog, events)]), cursor: events.at(-1)?.Cursor ?? base.cursor };
       });
     },
     onReset: () => void past.refetch(),
@@ -88,6 +89,7 @@ export class Day {
     readonly at: number,
     /** What a command says that it has seen. */
     readonly cursor: number,
+    readonly isLive: boolean,
   ) {
     const own = heard.filter((event) => (event.road ?? road.name) === road.name);
     this.byName = Map.groupBy(own, ({ Name }) => Name);
@@ -99,10 +101,6 @@ export class Day {
 
   get start() {
     return Math.max(this.end - span, Math.min(this.all("RampState")[0]?.at ?? this.end, this.end - span / 1.5));
-  }
-
-  get isLive() {
-    return this.at === this.end;
   }
 
   all = <N extends keyof ByName>(name: N) => (this.byName.get(name) ?? []) as ByName[N][];
@@ -143,7 +141,7 @@ export function useDay() {
 /** The address of a page of the screen, on the same road and at the same time. */
 export function usePlace() {
   const { name } = useNetwork();
-  const kept = [...new URLSearchParams(location.search)].filter(([key]) => key === "road" || key === "at");
+  const kept = [...new URLSearchParams(location.search)].filter(([key]) => ["road", "at", "speed"].includes(key));
   return (...segments: (string | number)[]) =>
     networkPath(name, "traffic", ...segments) + (kept.length > 0 ? `?${new URLSearchParams(kept)}` : "");
 }

@@ -1,52 +1,23 @@
-import { Pause, Radio, RotateCcw, TrafficCone } from "lucide-react";
+import { RotateCcw, TrafficCone } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import { useNetwork, useTypes } from "../api/networks";
-import { Badge, Button, Empty, Loaded, Notice, Page, Select, Tabs, Time } from "../design";
+import { useTypes } from "../api/networks";
+import { Badge, Button, Empty, Loaded, Notice, Page, Select, Tabs } from "../design";
 import { useQueryParams } from "../lib/location";
-import { Day, DayContext, useDay, useHeard, usePlace } from "./day";
+import { ReplayBadge, Transport } from "../replay/Transport";
+import { DayContext, useDay, useHeard, usePlace, type Day } from "./day";
 import { Detectors, loopsOf } from "./Detectors";
 import type { Heard } from "./events";
 import { isRoad } from "./offered";
 import { Override } from "./Override";
-import { useClock } from "./parts";
 import { isOpenAt } from "./episodes";
 import { OpenProblems, Problems } from "./Problems";
 import { RampPage } from "./RampPage";
 import { Results } from "./Results";
 import { useRoads, type Road } from "./road";
+import { useShownDay } from "./shown";
 import { Strip } from "./Strip";
 import { TimeSpace } from "./TimeSpace";
 import "./traffic.css";
-
-function Scrubber() {
-  const day = useDay();
-  const clock = useClock();
-  const [, setQuery] = useQueryParams();
-  const step = day.road.periodMillis;
-  const steps = Math.floor((day.end - day.start) / step);
-  return (
-    <div className="row scrubber">
-      <input
-        type="range"
-        aria-label="Time on show"
-        aria-valuetext={day.isLive ? "Live" : clock(day.at)}
-        min={-steps}
-        max={0}
-        value={Math.round((day.at - day.end) / step)}
-        onChange={({ target }) => setQuery({ at: target.valueAsNumber === 0 ? "" : day.end + target.valueAsNumber * step })}
-      />
-      {day.isLive ? (
-        <Button icon={Pause} onClick={() => setQuery({ at: day.end - 1 })}>
-          Pause
-        </Button>
-      ) : (
-        <Button variant="primary" icon={Radio} onClick={() => setQuery({ at: "" })}>
-          Go live
-        </Button>
-      )}
-    </div>
-  );
-}
 
 function view(day: Day, [section, item]: string[]): ReactNode {
   const ramp = day.road.ramps.find(({ id }) => id === item) ?? (item === undefined ? day.road.ramps[0] : undefined);
@@ -107,14 +78,12 @@ function Sections({ current }: { current?: string }) {
 }
 
 function RoadPage({ roads, events, cursor, rest }: { roads: Road[]; events: Heard[]; cursor: number; rest: string[] }) {
-  const { time } = useNetwork();
   const [query, setQuery] = useQueryParams();
   const [releasing, setReleasing] = useState(false);
   const road = roads.find(({ name }) => name === query.get("road")) ?? roads[0]!;
-  // The network's clock, by whole periods, lets a road that has fallen silent grow old.
-  const end = Math.max(events.at(-1)?.at ?? 0, time ? Math.floor(Date.parse(time) / road.periodMillis) * road.periodMillis : 0);
-  const at = Math.min(Number(query.get("at")) || end, end);
-  const day = useMemo(() => new Day(road, events, end, at, cursor), [road, events, end, at, cursor]);
+  const { day, live, replay, earlier } = useShownDay(road, events, cursor);
+  // A replay's position changes more often than the day that it shows.
+  const shown = useMemo(() => view(day, rest), [day, rest]);
   const limited = road.ramps.some((ramp) => (day.limits(ramp)?.controlType ?? "auto") !== "auto");
   return (
     <DayContext value={day}>
@@ -129,25 +98,19 @@ function RoadPage({ roads, events, cursor, rest }: { roads: Road[]; events: Hear
                 ))}
               </Select>
             )}
-            {!day.isLive && (
-              <Badge tone="warn" icon={Pause}>
-                Looking back at <Time at={at} precision="clock" />
-              </Badge>
-            )}
+            {!day.isLive && <ReplayBadge />}
           </>
         }
         actions={
-          <>
-            <Scrubber />
-            <Button icon={RotateCcw} needs="operate" disabled={!limited || !day.isLive} onClick={() => setReleasing(true)}>
-              All automatic
-            </Button>
-          </>
+          <Button icon={RotateCcw} needs="operate" disabled={!limited || !day.isLive} onClick={() => setReleasing(true)}>
+            All automatic
+          </Button>
         }
       >
+        <Transport replay={replay} start={live.start} end={live.end} step={road.periodMillis} now={live.end} />
         <Sections current={rest[0]} />
         {events.length === 0 && <Notice>No readings have come yet. The first figures follow a whole period of them.</Notice>}
-        {view(day, rest)}
+        {earlier ? <Loaded query={earlier}>{() => shown}</Loaded> : shown}
         {releasing && <Override onClose={() => setReleasing(false)} />}
       </Page>
     </DayContext>
