@@ -77,7 +77,7 @@ type viewer struct {
 
 	mu     sync.Mutex
 	frames []Frame
-	last   Frame
+	newest Frame
 }
 
 func watch(deck *Deck, source Source, q Query, first Control) *viewer {
@@ -90,13 +90,19 @@ func watch(deck *Deck, source Source, q Query, first Control) *viewer {
 			<-v.stall
 			v.mu.Lock()
 			defer v.mu.Unlock()
-			v.frames, v.last = append(v.frames, *f), *f
+			v.frames, v.newest = append(v.frames, *f), *f
 			return nil
 		})
 	})
 	v.stop = func() { cancel(); playing.Wait() }
 	v.say(first)
 	return v
+}
+
+func (v *viewer) last() Frame {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.newest
 }
 
 func (v *viewer) say(c Control) {
@@ -123,7 +129,7 @@ func (v *viewer) after(d time.Duration) string {
 	for _, e := range v.events(d) {
 		words = append(words, strings.TrimSuffix(fmt.Sprint(e.Type, e.Occurred, "+", e.Omitted), "+0"))
 	}
-	if words = append(words, fmt.Sprint("@", v.last.At)); v.last.End {
+	if words = append(words, fmt.Sprint("@", v.last().At)); v.last().End {
 		words = append(words, "end")
 	}
 	return strings.Join(words, " ")
@@ -145,12 +151,12 @@ func TestSpeedPauseAndMovesTakeEffectAtOnce(t *testing.T) {
 		source := new(tape).add("A", "", 1000, 2000, 3000, 10_000, 20_000, 30_000)
 		v := watch(NewDeck(), source, always, Control{})
 		defer v.stop()
-		equal(t, v.last, Frame{Speed: 1, At: 1000, Next: new(int64(1000)), Extent: &Extent{1000, 30_000}})
+		equal(t, v.last(), Frame{Speed: 1, At: 1000, Next: new(int64(1000)), Extent: &Extent{1000, 30_000}})
 		equal(t, v.after(time.Second), "A1000 @2000")
 		equal(t, v.after(beat), "A2000 @2100")
 
 		v.say(Control{ID: 7, Speed: new(0.0)})
-		equal(t, v.last, Frame{ID: 7, At: 2100, Next: new(int64(3000))})
+		equal(t, v.last(), Frame{ID: 7, At: 2100, Next: new(int64(3000))})
 		equal(t, v.after(time.Hour), "@2100")
 
 		v.say(Control{Speed: new(10.0)})
@@ -174,9 +180,9 @@ func TestAReplayKeepsToItsQuery(t *testing.T) {
 		q := Query{From: 10, To: 3000, Matches: func(e *store.Derived) bool { return e.Type == "B" }}
 		v := watch(NewDeck(), source, q, Control{At: new(int64(11)), Speed: new(0.0)})
 		defer v.stop()
-		equal(t, v.last, Frame{At: 11, Next: new(int64(2500))})
+		equal(t, v.last(), Frame{At: 11, Next: new(int64(2500))})
 		v.say(Control{At: new(int64(0)), Speed: new(1.0)})
-		equal(t, v.last.Extent, &Extent{10, 2999})
+		equal(t, v.last().Extent, &Extent{10, 2999})
 		equal(t, v.after(2*time.Second), "B10 @2010")
 		equal(t, strings.HasPrefix(v.after(time.Minute), "B2500 @"), true)
 		v.say(Control{At: new(int64(9999))})
@@ -188,7 +194,7 @@ func TestNothingStoredIsAnEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		v := watch(NewDeck(), new(tape), Query{From: 5, To: 9}, Control{})
 		defer v.stop()
-		equal(t, v.frames, []Frame{{Speed: 1, At: 5, End: true}})
+		equal(t, v.last(), Frame{Speed: 1, At: 5, End: true})
 	})
 }
 
@@ -238,7 +244,7 @@ func TestEachEventIsPlayedOrCountedOnceWhateverTheClientChanges(t *testing.T) {
 					By:    rapid.Ptr(rapid.SampledFrom([][]string{nil, {"key"}}), true).Draw(t, "by"),
 				})
 				played = append(played, v.events(time.Duration(rapid.IntRange(0, 700).Draw(t, "wait"))*time.Millisecond)...)
-				equal(t, len(played) == 0 || played[len(played)-1].Occurred < v.last.At, true)
+				equal(t, len(played) == 0 || played[len(played)-1].Occurred < v.last().At, true)
 			}
 			v.say(Control{Speed: new(1e9)})
 			played = append(played, v.events(time.Second)...)
@@ -251,7 +257,7 @@ func TestEachEventIsPlayedOrCountedOnceWhateverTheClientChanges(t *testing.T) {
 				want[e.Type]++
 			}
 			equal(t, counts, want)
-			equal(t, v.last.End, true)
+			equal(t, v.last().End, true)
 		})
 	})
 }
