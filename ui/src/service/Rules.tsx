@@ -1,6 +1,6 @@
 import { useMemo, useState, type CSSProperties } from "react";
 import { useNetwork } from "../api/networks";
-import { Card, LinkButton, Loading, Missing, SearchBox, SidePanel, VirtualTable, type Column } from "../design";
+import { Card, LinkButton, Missing, SearchBox, SidePanel, VirtualTable, type Column } from "../design";
 import { useHotkey } from "../lib/hotkey";
 import { networkPath, queryString, useQueryParams } from "../lib/location";
 import { formatCount, plural } from "../lib/numbers";
@@ -103,15 +103,11 @@ export function Rules({ service, chosen, span }: { service: Watched; chosen?: st
             }
             onClose={() => choose()}
           >
-            {service.rule === chosen ? (
-              <div className="service-traces">
-                {figures.map(({ id, header, unit }) => (
-                  <Trace key={id} title={header} unit={unit} readings={service.history ?? []} value={(past) => past[id]} span={span} />
-                ))}
-              </div>
-            ) : (
-              <Loading />
-            )}
+            <div className="service-traces" aria-busy={service.rule !== chosen}>
+              {figures.map(({ id, header, unit }) => (
+                <Trace key={id} title={header} unit={unit} readings={service.history ?? []} value={(past) => past[id]} span={span} />
+              ))}
+            </div>
           </SidePanel>
         </Card>
       )}

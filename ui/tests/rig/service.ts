@@ -1,10 +1,7 @@
-import { spawn } from "node:child_process";
 import type { Page } from "@playwright/test";
-import { binary } from "./build";
-import type { Portent } from "./portent";
 
 /** A network that holds ticks for a Correlation rule, and picks out the dear ones. */
-export const ticks = (service: object, parameters: object = { window: "8s", slide: "1s" }) => ({
+export const ticks = (service: object) => ({
   epn: {
     name: "ticks",
     time: { clock: "event", idle: 0 },
@@ -26,7 +23,7 @@ export const ticks = (service: object, parameters: object = { window: "8s", slid
         epaType: "Correlation",
         implementation: "portable",
         inputEvents: [{ name: "Tick", series: "Tick.symbol", expression: "Tick.price" }],
-        parameters: { measure: "hayashi-yoshida", top: 3, ...parameters },
+        parameters: { measure: "hayashi-yoshida", window: "8s", slide: "1s", top: 3 },
         derivedEvents: [{ name: "Pair", expressions: { value: "pair.value" } }],
       },
       {
@@ -38,13 +35,6 @@ export const ticks = (service: object, parameters: object = { window: "8s", slid
     ],
   },
 });
-
-/** Posts ticks in real time, 5 a second for each symbol, until the function that it returns is called. */
-export function feed(portent: Portent, symbols: number) {
-  const flags = ["--server", portent.url, "--network", "ticks", "--sectors", "1", "--sector-size", "2", "--loners", String(symbols - 2)];
-  const child = spawn(binary, ["simulate", "market", ...flags], { stdio: "ignore", env: { PORTENT_TOKEN: portent.adminToken } });
-  return () => void child.kill();
-}
 
 export const partsOf = (page: Page) => ({
   level: (name: string) => page.getByRole("list", { name: "Levels" }).getByRole("listitem", { name }),
