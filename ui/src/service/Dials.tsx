@@ -11,6 +11,8 @@ const harms: Partial<Record<Dial["action"], string>> = {
 
 const spread = (values: string[]) => (values.length > 5 ? `${values[0]} to ${values.at(-1)}` : values.join(", "));
 
+const loopsFirst = (a: Dial, b: Dial) => Number(b.automatic) - Number(a.automatic);
+
 export function Dials({ service: { dials, mode } }: { service: Service }) {
   const [asked, setAsked] = useState<{ dial: Dial; to: "set" | "release" }>();
   const close = () => setAsked(undefined);
@@ -36,7 +38,7 @@ export function Dials({ service: { dials, mode } }: { service: Service }) {
             </tr>
           </thead>
           <tbody>
-            {dials.map((dial) => (
+            {dials.toSorted(loopsFirst).map((dial) => (
               <tr key={dial.name}>
                 <th scope="row">{dial.name}</th>
                 <td>

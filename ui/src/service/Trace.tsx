@@ -59,7 +59,7 @@ function scaleOf(values: number[], unit: Unit, level?: Limit) {
   if (level && !level.isFloor && peak > 8 * level.value) {
     return {
       type: "log" as const,
-      min: 10 ** Math.round(Math.log10(level.value) - 2),
+      min: 10 ** Math.floor(Math.log10(level.value) - 2),
       max: 10 ** Math.ceil(Math.log10(peak)),
       interval: undefined,
     };

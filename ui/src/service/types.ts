@@ -14,7 +14,7 @@ export interface Reading extends Timed {
   queue: number;
   memory?: number;
   busy: number;
-  completeness: number;
+  completeness?: number;
   shed: number;
 }
 

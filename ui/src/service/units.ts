@@ -1,5 +1,4 @@
 import { formatSeconds, formatShort } from "../lib/numbers";
-import { formatSpan } from "../lib/time";
 
 export interface Unit {
   format: (value: number) => string;
@@ -21,13 +20,26 @@ function formatShare(share: number) {
   return percent > 99 && percent < 100 ? `${Math.floor(percent * 10) / 10}%` : `${formatShort(percent)}%`;
 }
 
+// One unit at a time, since "1 min 40 s" is too long for an axis.
+const longUnits = [
+  { name: "d", size: 86_400_000, from: 2 * 86_400_000 },
+  { name: "h", size: 3_600_000, from: 2 * 3_600_000 },
+  { name: "min", size: 60_000, from: 120_000 },
+  { name: "s", size: 1000, from: 1000 },
+];
+
+const longUnitOf = (value: number) => longUnits.find(({ from }) => value >= from);
+
 export const millis: Unit = {
   format(value) {
-    if (value >= 60_000) return formatSpan(value);
-    if (value >= 1000) return `${threeDigits.format(value / 1000)} s`;
+    const unit = longUnitOf(value);
+    if (unit) return `${threeDigits.format(value / unit.size)} ${unit.name}`;
     return value === 0 ? "0 ms" : formatSeconds(value / 1000);
   },
-  ceiling: (value) => decimalCeiling(value || 1),
+  ceiling(value) {
+    const size = longUnitOf(value)?.size ?? 1;
+    return size * decimalCeiling(value / size || 1);
+  },
 };
 
 /** In powers of 1,000, as a network's budget is written. */
