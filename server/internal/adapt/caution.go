@@ -59,6 +59,17 @@ func (s *subject) banned(d *model.Dial, value string) bool {
 	return s.Time.Before(s.bans[banKey(d, value)].until)
 }
 
+// hasLeft reports whether an implementation has been given up since the dial was last as usual. It may
+// look faster now, but only because it was timed before the machine got so busy.
+func (s *subject) hasLeft(d *model.Dial, value string) bool {
+	for i := len(s.eras) - 1; d.Action == model.Switch && i >= 0; i-- {
+		if had := s.eras[i].settings.Value(d); had == value || had == d.Usual {
+			return had == value
+		}
+	}
+	return false
+}
+
 // forbid bans a value, and if it does harm all that do more.
 func (s *subject) forbid(d *model.Dial, value string) (length time.Duration) {
 	values := []string{value}

@@ -40,7 +40,7 @@ func (s *subject) onward(settings model.Settings, d *model.Dial) (values []strin
 	}
 	for _, value := range steps {
 		next := s.with(settings, d, value)
-		if !maps.Equal(next, settings) && !s.banned(d, value) && s.network().Allows(next) {
+		if !maps.Equal(next, settings) && !s.banned(d, value) && !s.hasLeft(d, value) && s.network().Allows(next) {
 			values = append(values, value)
 		}
 	}

@@ -187,7 +187,10 @@ func TestAnImplementationThatWasLeftForItsSlownessIsNotTriedAgain(t *testing.T) 
 	w := newWorld(t)
 	p := w.add(marketRules, allowing(halfSecond, switching, byKey), ramp(0, 500, 600, 20_000))
 	p.costs["gpu"] = p.costs["portable"] / 50
-	w.run(600)
+	w.run(100)
+	// The machine gets busy, which the profile of plain Go knows nothing of.
+	p.costs = map[string]float64{"portable": 100 * p.costs["portable"], "gpu": 100 * p.costs["gpu"]}
+	w.run(100)
 	p.expect(t, p.first("set shedding") > 0 && p.first("portable") < 0, "shedding once the device is out of time")
 }
 

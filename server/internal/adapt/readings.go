@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/portent-cep/portent/engine"
@@ -63,6 +64,8 @@ type monitor struct {
 	sampled time.Time
 	losses  backstage.Losses
 	begun   bool
+	// travel is how old the last events were when they arrived. It gives a lag while the engine finishes no batch.
+	travel *time.Duration
 }
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
@@ -74,14 +77,19 @@ func (m *monitor) read(now time.Time, stretch live.Stretch, status *live.Status,
 		Queue: max(0, status.Queued-1), Busy: min(1, stretch.Busy.Seconds()/seconds),
 	}}
 	if stretch.LagKnown {
-		s.Lag = new(millis(stretch.Lag))
+		s.Lag, m.travel = new(millis(stretch.Lag)), new(max(0, stretch.Lag-stretch.Latency))
+	} else if m.travel != nil && stretch.Waiting > 0 {
+		s.Lag = new(millis(*m.travel + stretch.Waiting))
 	}
 	if !m.begun {
 		m.losses, m.begun = steering.Losses, true
 	}
 	s.Completeness = steering.Running.Completeness(func(d *model.Dial) float64 {
 		flow, before := steering.Losses.Flows[d.Name], m.losses.Flows[d.Name]
-		return float64(flow.Shed-before.Shed) / float64(max(1, flow.Seen-before.Seen))
+		if flow.Seen <= before.Seen {
+			return model.Settings{d.Name: cmp.Or(steering.Dials[d.Name].Value, d.Usual)}.Dropped(d)
+		}
+		return float64(flow.Shed-before.Shed) / float64(flow.Seen-before.Seen)
 	})
 	s.Shed, m.losses = max(0, shedIn(steering.Losses)-shedIn(m.losses)), steering.Losses
 	rules := m.readRules(status, stretch.Beats)
