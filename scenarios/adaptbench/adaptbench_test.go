@@ -34,7 +34,7 @@ func TestAResultThatNeverCameIsLate(t *testing.T) {
 
 func TestASmallSurgeRunsThrough(t *testing.T) {
 	const brief = 300 * time.Millisecond
-	_, with, err := measure(config{shape: shape{calm: brief, rise: brief, plateau: brief, fall: brief, after: brief, peak: 200}}, io.Discard)
+	_, with, err := measure(config{shape: shape{calm: brief, rise: brief, plateau: brief, fall: brief, after: brief, base: 20, peak: 200}}, io.Discard)
 	if err != nil || len(with.market.Dials) != 3 || len(with.fraud.Dials) != 2 {
 		t.Error(with, err)
 	}

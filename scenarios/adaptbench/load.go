@@ -64,17 +64,17 @@ func symbolsFor(implementation string, took time.Duration) int {
 	return symbols
 }
 
-// shape is the load over time. It starts and ends at a tenth of the peak's symbols.
+// shape is the load over time. It goes from base symbols to the peak and back, by the same factor each second.
 type shape struct {
 	calm, rise, plateau, fall, after time.Duration
-	peak                             int
+	base, peak                       int
 }
 
 func (s shape) ends() time.Duration { return s.calm + s.rise + s.plateau + s.fall }
 
 func (s shape) symbols(at time.Duration) int {
 	height := min(1, float64(at-s.calm)/float64(s.rise), float64(s.ends()-at)/float64(s.fall))
-	return int(float64(s.peak) * (0.1 + 0.9*max(0, height)))
+	return int(float64(s.base) * math.Pow(float64(s.peak)/float64(s.base), max(0, height)))
 }
 
 // ticks makes a batch in which each symbol's turn comes once in tickEvery.

@@ -25,14 +25,13 @@ type config struct {
 
 func main() {
 	c := config{shape: shape{calm: 10 * time.Second}}
-	flag.DurationVar(&c.rise, "rise", time.Minute, "how long the load rises")
+	flag.DurationVar(&c.rise, "rise", 90*time.Second, "how long the load rises")
 	flag.DurationVar(&c.plateau, "plateau", 30*time.Second, "how long it stays at its peak")
 	flag.DurationVar(&c.fall, "fall", 10*time.Second, "how long it falls")
 	flag.DurationVar(&c.after, "after", 90*time.Second, "how long full quality may take to return")
-	flag.IntVar(&c.peak, "symbols", 0, "symbols at the peak (default: so many that the fastest implementation needs one and a half slides for a window)")
 	flag.StringVar(&c.portent, "portent", "", "measure this `binary` (default: build one)")
 	flag.Parse()
-	if flag.NArg() > 0 || min(c.rise, c.plateau, c.fall, c.after) <= 0 || c.peak < 0 {
+	if flag.NArg() > 0 || min(c.rise, c.plateau, c.fall, c.after) <= 0 {
 		fmt.Fprintln(os.Stderr, "adaptbench takes only flags, and its times must be more than 0")
 		os.Exit(2)
 	}
@@ -58,13 +57,11 @@ func measure(c config, log io.Writer) (without, with *outcome, err error) {
 		}
 	}
 	if c.peak == 0 {
-		portable, fastest := symbolsFor("portable", slide), symbolsFor("auto", slide)
-		c.peak = symbolsFor("auto", slide*3/2)
-		fmt.Fprintf(log, "plain Go keeps up with %d symbols, and the fastest implementation with %d\n", portable, fastest)
+		c.base, c.peak = symbolsFor("portable", level/8), symbolsFor("auto", slide*3/2)
 	}
 	var outcomes []*outcome
 	for _, mode := range []string{"advise", "act"} {
-		fmt.Fprintf(log, "a surge to %d symbols, in the mode %s\n", c.peak, mode)
+		fmt.Fprintf(log, "a surge from %d to %d symbols, in the mode %s\n", c.base, c.peak, mode)
 		server, err := process.Start(c.portent, filepath.Join(dir, mode))
 		if err != nil {
 			return nil, nil, err

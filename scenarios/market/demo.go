@@ -32,7 +32,6 @@ const service = `"service": {
       "completeness": 0.25,
       "actions": [
         {"action": "implementation", "rule": "Twins"},
-        {"action": "parameter", "rule": "Twins", "parameter": "slide", "bound": "2s"},
         {"action": "shed", "event": "MinorTick", "rule": "Twins", "by": "key", "key": "MinorTick.symbol"}
       ]
     },

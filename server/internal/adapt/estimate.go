@@ -65,11 +65,8 @@ func (s *subject) estimate(q question) estimate {
 // beatCost returns the milliseconds of one beat of a rule, as adjusted.
 func (s *subject) beatCost(r, adjusted *model.Rule, b *beat, q question, guessed *bool) float64 {
 	running := s.Running.Rules[r.Index]
-	full := min(max(b.latest, b.full.Ahead(float64(q.ahead)/float64(max(interval, periodOf(running))))), maxGrowth*b.latest)
-	if q.ahead == 0 {
-		full = b.latest
-	}
-	work := b.last
+	beats := float64(min(q.ahead, s.filling(running))) / float64(max(interval, periodOf(running)))
+	full, work := min(b.latest+beats*max(0, min(b.full.Trend, b.rise)), maxGrowth*b.latest), b.last
 	work.Size = full * s.shrinks(r, adjusted, q.settings).size
 	took, _ := s.profiles.Predict(work)
 	if logic, ok := adjusted.Logic.(agent.Interchangeable); ok {
@@ -86,6 +83,17 @@ func (s *subject) beatCost(r, adjusted *model.Rule, b *beat, q question, guessed
 		}
 	}
 	return cost
+}
+
+// filling returns for how long a rule's windows will go on growing after a step of the rate. Without a step, that is for ever.
+func (s *subject) filling(r *model.Rule) time.Duration {
+	const flat, step, lately = 1.07, 1.6, 3
+	rates := s.rates[max(0, len(s.rates)-lately-int(reachOf(r)/interval)):]
+	if len(rates) <= lately || s.Rate > flat*rates[len(rates)-1-lately] || s.Rate < step*rates[0] {
+		return math.MaxInt64
+	}
+	risen := slices.IndexFunc(rates, func(rate float64) bool { return flat*rate >= s.Rate })
+	return max(0, reachOf(r)-time.Duration(len(rates)-1-risen)*interval)
 }
 
 // otherCost predicts another implementation's time for work that the present one would do in some time.

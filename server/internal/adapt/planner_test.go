@@ -49,8 +49,8 @@ func TestANoisyLoadNearTheLimitDoesNotMakeItFlap(t *testing.T) {
 			return ramp(0, 500, 60, symbols)(second) * (1 + 0.03*random.NormFloat64() + 0.05*math.Sin(float64(second)/10))
 		})
 		w.run(3600)
-		after := slices.DeleteFunc(slices.Clone(p.turns), func(t turn) bool { return t.second < 600 })
-		p.expect(t, len(after) <= 10 && len(p.late()) < 36, "few turns and breaches in fifty minutes")
+		reliefs := slices.DeleteFunc(slices.Clone(p.turns), func(t turn) bool { return t.second < 600 || strings.Contains(t.why, "room again") })
+		p.expect(t, len(reliefs) <= 5 && len(p.late()) < 36, "at most one relief in ten minutes, and few breaches")
 	}
 }
 
@@ -106,7 +106,7 @@ func TestSheddingStopsAtTheLevelOfCompleteness(t *testing.T) {
 	even, skewed := w.add(marketRules, service, ramp(0, 500, 60, 4000)), w.add(marketRules, service, ramp(0, 500, 60, 4000))
 	skewed.heavy = 1.3
 	w.run(110)
-	even.expect(t, slices.Min(even.kept) >= 0.6 && even.kept[109] < 0.65 && slices.Equal(even.broken(), []string{latency}), "the latency to give way")
+	even.expect(t, slices.Min(even.kept) >= 0.6 && even.kept[109] <= 0.65 && slices.Equal(even.broken(), []string{latency}), "the latency to give way")
 	skewed.expect(t, skewed.first("completeness is") > 0 && skewed.kept[109] >= 0.6, "a step back, once busy keys have broken the level")
 }
 
@@ -203,4 +203,11 @@ func TestTheForecastComesToRestSoonAfterAStep(t *testing.T) {
 		}
 	}
 	p.expect(t, len(p.notices) == 1, "one alarm")
+}
+
+func TestAWindowThatFillsAfterAStepIsNotTakenForARise(t *testing.T) {
+	w := newWorld(t)
+	p := w.add(marketRules, allowing(halfSecond, switching, byKey), ramp(0, 500, 20, 500, 21, 3400))
+	w.run(100)
+	p.expect(t, p.first("to gpu") > 0 && p.first("shedding") < 0, "the device to be enough")
 }

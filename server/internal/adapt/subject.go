@@ -51,8 +51,9 @@ type beat struct {
 	// keys is how many times the last's cost a beat takes for all keys.
 	keys float64
 	// full follows the size that the windows would have with all dials as usual, and latest is the last of those.
-	full   forecast.Holt
-	latest float64
+	// Its rise over the one before bounds the trend, which lags.
+	full         forecast.Holt
+	latest, rise float64
 }
 
 const (
@@ -156,8 +157,9 @@ func (s *subject) followBeats() {
 			if s.rules != nil && s.rules[i].Windows > 1 {
 				b.keys = max(1, float64(s.rules[i].Windows)*float64(did.Took)/float64(did.Count)/float64(max(1, did.Largest.Took)))
 			}
-			b.latest = did.Largest.Size / s.shrunk(r).size
-			b.full.Add(b.latest)
+			full := did.Largest.Size / s.shrunk(r).size
+			b.latest, b.rise = full, full-b.latest
+			b.full.Add(full)
 		}
 		// A rule whose windows have emptied reports nothing.
 		if b != nil && (s.Queue > 0 || s.Time.Sub(b.seen) <= 2*(periodOf(running)+interval)) {

@@ -54,7 +54,7 @@ func (n *Network) keepCheckpoints() {
 		case <-hourly.C:
 		case <-c.wake:
 			// So snapshots take at most a fifth of the space, and of the time.
-			if c.growth.Load() < max(n.config.SnapshotBytes, 4*c.size.Load()) {
+			if c.growth.Load() < n.view.Load().postponement()*max(n.config.SnapshotBytes, 4*c.size.Load()) {
 				continue
 			}
 		}
@@ -68,6 +68,16 @@ func (n *Network) keepCheckpoints() {
 			n.prune()
 		}
 	}
+}
+
+// postponement is how many times as far a journal may grow. A network that the server has had to relieve cannot spare the time for a second engine.
+func (s *state) postponement() int64 {
+	for _, set := range s.Dials {
+		if !set.Held {
+			return 8
+		}
+	}
+	return 1
 }
 
 func (n *Network) checkpoint(position uint64) error {
