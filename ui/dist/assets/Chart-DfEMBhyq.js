@@ -1,2 +1,0 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/Canvas-JZBpHbkJ.js","assets/index-B4bb0kmH.js","assets/index-CNjOdwyx.css","assets/tooltip-BlcjQwuA.js"])))=>i.map(i=>d[i]);
-import{Cn as e,bn as t,r as n,yn as r}from"./index-B4bb0kmH.js";var i=e(t(),1),a=r(),o=i.lazy(()=>n(()=>import(`./Canvas-JZBpHbkJ.js`),__vite__mapDeps([0,1,2,3])));function s({label:e,height:t,...n}){return a.jsx(`div`,{className:`chart`,role:`img`,"aria-label":e,style:{height:t},children:a.jsx(i.Suspense,{children:a.jsx(o,{...n})})})}export{s as t};
