@@ -49,7 +49,7 @@ func (e *Engine) successor(network *epn.Network, options Options) *Engine {
 	next := New(network, options)
 	next.started = e.started
 	next.useTables(e.tables)
-	next.shedder.resume(e.shedder.losses())
+	next.shedder.resume(e.shedder.lossesFor(next.network))
 	next.intake.takeOver(&e.intake)
 	if u := e.intake.understudy; u != nil {
 		u.follow(next)

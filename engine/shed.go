@@ -19,11 +19,13 @@ import (
 type shedder struct {
 	engine  *Engine
 	sluices []*sluice
-	// touched has, for each rule, the time up to which its results are marked, and latest is the greatest of those.
-	touched []int64
-	latest  int64
-	env     expression.Env
-	text    []byte
+	// doubts is that of backstage.Losses, and is never changed in place. earlier has the same by the rules' indexes.
+	doubts  map[string]int64
+	earlier []int64
+	// remembers is each rule's Remembers.
+	remembers []bool
+	env       expression.Env
+	text      []byte
 }
 
 // sluice is one dial that sheds.
@@ -32,6 +34,8 @@ type sluice struct {
 	name    string
 	percent int64
 	backstage.Flow
+	// last is the time of the last loss that mark has come to, or model.NoDoubt.
+	last int64
 	// lost has the round's steps that it has shed, and passed is the memory of those that it let through.
 	lost, passed []*step
 }
@@ -44,7 +48,10 @@ func newShedder(e *Engine) *shedder {
 	if !e.network.MayShed() {
 		return nil
 	}
-	s := &shedder{engine: e, touched: slices.Repeat([]int64{beforeAll}, len(e.network.Rules)), latest: beforeAll}
+	s := &shedder{engine: e}
+	for _, r := range e.network.Rules {
+		s.remembers = append(s.remembers, r.Remembers())
+	}
 	s.env.Events = make([]*event.Event, 1)
 	for _, d := range e.network.Dials {
 		if d.Shedding != nil {
@@ -111,10 +118,7 @@ func (s *shedder) mark(derived []*step) {
 	}
 	for _, d := range derived {
 		s.feel(d)
-		if d.time > s.latest {
-			continue
-		}
-		if d.time <= s.touched[d.rule] || d.parent.depth > 0 && isMarked(d.parent.event) {
+		if d.time <= s.doubt(int(d.rule)) && (s.remembers[d.rule] || d.parent.depth > 0 && isMarked(d.parent.event)) {
 			slot, _ := d.event.Type().Slot(model.IncompleteAttribute)
 			d.event.Set(slot, event.BoolValue(true))
 		}
@@ -130,36 +134,51 @@ func isMarked(e *event.Event) bool {
 // feel takes account of the losses that came before a step, or of all.
 func (s *shedder) feel(before *step) {
 	for _, at := range s.sluices {
-		n := 0
-		for n < len(at.lost) && (before == nil || at.lost[n].compare(before) < 0) {
-			n++
-		}
-		if n == 0 {
-			continue
-		}
-		last := at.lost[n-1].time
-		at.lost = at.lost[n:]
-		for _, touch := range at.Touches {
-			s.touch(touch.Rule, last+min(touch.For, endOfTime-last))
+		for len(at.lost) > 0 && (before == nil || at.lost[0].compare(before) < 0) {
+			at.last, at.lost = at.lost[0].time, at.lost[1:]
 		}
 	}
 }
 
-func (s *shedder) touch(rule int, until int64) {
-	s.touched[rule], s.latest = max(s.touched[rule], until), max(s.latest, until)
+// doubt returns the time up to which a rule's results are touched.
+func (s *shedder) doubt(rule int) int64 {
+	until := s.earlier[rule]
+	for _, at := range s.sluices {
+		until = max(until, model.Prolong(at.last, at.Doubts[rule]))
+	}
+	return until
 }
 
 func (s *shedder) losses() (all backstage.Losses) {
 	if s == nil {
 		return all
 	}
-	all.Flows, all.Touched = map[string]backstage.Flow{}, map[string]int64{}
+	all = backstage.Losses{Flows: map[string]backstage.Flow{}, Last: map[string]int64{}, Doubts: s.doubts}
 	for _, at := range s.sluices {
-		all.Flows[at.name] = at.Flow
+		if all.Flows[at.name] = at.Flow; at.last != model.NoDoubt {
+			all.Last[at.name] = at.last
+		}
 	}
-	for i, until := range s.touched {
-		if until >= s.engine.intake.watermark && until != beforeAll {
-			all.Touched[s.engine.network.Rules[i].Name] = until
+	return all
+}
+
+// lossesFor returns them for another version. A rule that is new or changed there starts empty, or is caught up with the
+// shed inputs too, so it is in doubt only through the rules that feed it.
+func (s *shedder) lossesFor(next *model.Network) backstage.Losses {
+	if s == nil {
+		return backstage.Losses{}
+	}
+	doubts := slices.Repeat([]int64{model.NoDoubt}, len(next.Rules))
+	for _, rule := range model.Successions(s.engine.network.Rules, next.Rules) {
+		if rule.Unchanged() {
+			doubts[rule.After.Index] = s.doubt(rule.Before.Index)
+		}
+	}
+	model.SpreadDoubts(doubts, model.Components(next.Rules))
+	all := backstage.Losses{Flows: s.losses().Flows, Doubts: map[string]int64{}}
+	for i, until := range doubts {
+		if until != model.NoDoubt {
+			all.Doubts[next.Rules[i].Name] = until
 		}
 	}
 	return all
@@ -169,15 +188,20 @@ func (s *shedder) resume(earlier backstage.Losses) {
 	if s == nil {
 		return
 	}
+	orNone := func(times map[string]int64, name string) int64 {
+		if time, is := times[name]; is {
+			return time
+		}
+		return model.NoDoubt
+	}
 	for _, at := range s.sluices {
-		if at.Flow = earlier.Flows[at.name]; at.percent == 0 {
+		if at.Flow, at.last = earlier.Flows[at.name], orNone(earlier.Last, at.name); at.percent == 0 {
 			at.Owed = 0
 		}
 	}
-	for i, r := range s.engine.network.Rules {
-		if until, is := earlier.Touched[r.Name]; is {
-			s.touch(i, until)
-		}
+	s.doubts, s.earlier = earlier.Doubts, nil
+	for _, r := range s.engine.network.Rules {
+		s.earlier = append(s.earlier, orNone(s.doubts, r.Name))
 	}
 }
 

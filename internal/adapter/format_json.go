@@ -6,6 +6,7 @@ import (
 
 	"github.com/portent-cep/portent/internal/codec"
 	"github.com/portent-cep/portent/internal/event"
+	"github.com/portent-cep/portent/internal/model"
 )
 
 // object is the text of a JSON object, until its closing brace.
@@ -40,7 +41,7 @@ func (s style) composer(class string) formatter {
 			members.add("$class", quoted(name))
 		}
 		for a, v := range attributes(e) {
-			if !a.BuiltIn && !v.Is(event.Null) {
+			if !a.BuiltIn && !v.Is(event.Null) || model.IsMark(*a) && v.Is(event.Bool) && v.Bool() {
 				members.add(a.Name, quoted(s.text(v)))
 			}
 		}

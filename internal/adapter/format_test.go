@@ -147,3 +147,23 @@ func TestStoredMessages(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFormatterThatNamesAttributesPassesTheMarkOn(t *testing.T) {
+	network, problems := epn.Load([]byte(`{"epn": {"service": {"actions": [{"action": "shed", "event": "A"}]},
+		"events": [{"name": "A"}, {"name": "B", "attributes": [{"name": "entityId", "type": "String"}, {"name": "entityType", "type": "String"}]}],
+		"epas": [{"name": "Each", "epaType": "Basic", "inputEvents": [{"name": "A"}], "derivedEvents": [{"name": "B"}]}]}}`), agents.Builtin())
+	if network == nil {
+		t.Fatal(problems)
+	}
+	e, err := network.ParseEvent([]byte(`{"Name": "B", "entityId": "r1", "entityType": "Room", "Incomplete": true}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"tag", "json", "json_composer", "json_ngsi", "xml"} {
+		format, _ := newFormatter(load(t, "", at.Adapter("c", "Rest", "formatter="+name, "URL=http://127.0.0.1/")).Consumers[0], nil)
+		m, err := format((*event.Event)(e))
+		if _, after, _ := bytes.Cut(m.Body, []byte("Incomplete")); err != nil || !bytes.Contains(after, []byte("true")) {
+			t.Errorf("%s gives %s, %v", name, m.Body, err)
+		}
+	}
+}

@@ -4,8 +4,10 @@ package backstage
 type Losses struct {
 	// Flows go by the names of the dials.
 	Flows map[string]Flow `json:"flows,omitempty"`
-	// Touched has, by a rule's name, the time up to which its results are marked.
-	Touched map[string]int64 `json:"touched,omitempty"`
+	// Last has, by those names, the time of each one's last loss since the rules or their settings changed.
+	Last map[string]int64 `json:"last,omitempty"`
+	// Doubts has, by a rule's name, the time up to which the losses before then touch its results.
+	Doubts map[string]int64 `json:"doubts,omitempty"`
 }
 
 // Flow counts the events that came to a place while it was shedding.

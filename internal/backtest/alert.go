@@ -49,7 +49,7 @@ func newMaker(network *model.Network, draft bool) *maker {
 	}
 	for _, t := range network.Types.Types {
 		var slots []int
-		for slot := range t.Attributes {
+		for slot := range model.Unmarked(t) {
 			if slot != t.IDSlot {
 				slots = append(slots, slot)
 			}

@@ -78,6 +78,7 @@ func TestWhatCountsAsTheSameAlert(t *testing.T) {
 		want  string
 	}{
 		"no edit":                     {nil, "+0 -0 ~0 =4 moved 0"},
+		"shedding allowed":            {[]string{`"events"`, `"service": {"actions": [{"action": "shed", "event": "Sale"}]}, "events"`}, "+0 -0 ~0 =4 moved 0"},
 		"a rule renamed":              {[]string{`"Filter"`, `"Sieve"`}, "+0 -0 ~0 =4 moved 0"},
 		"a type that is now refused":  {[]string{`"Note"`, noNote}, "+0 -0 ~0 =4 moved 0"},
 		"an integer for a double":     {[]string{`"value", "type": "Double"`, `"value", "type": "Long"`}, "+0 -0 ~0 =4 moved 0"},

@@ -19,7 +19,7 @@ func (n *Node) WarnOfSlips() {
 	for _, child := range n.children {
 		switch {
 		case child.Present() && child.field.Form == Duration:
-			child.warnOfMissingUnit()
+			child.WarnOfMissingUnit()
 		case child.Present():
 			child.WarnOfSlips()
 		case n.shape == object && child.field == nil && !child.remarked && filledIn(child) && !child.IsNote():
@@ -59,7 +59,8 @@ func hasField(fields []Field, holder, object *Node, name string) bool {
 	return inner != nil && find(inner.Fields, name) != nil
 }
 
-func (n *Node) warnOfMissingUnit() {
+// WarnOfMissingUnit is for a duration.
+func (n *Node) WarnOfMissingUnit() {
 	millis, bare := parseInteger(strings.Trim(n.doc.text[n.from:n.to], `"`))
 	if bare && 0 < millis && millis < 1000 {
 		n.Warnf(`a bare number is milliseconds; write "%ds" or "%[1]dm" if you mean those, and else "%[1]dms"`, millis)

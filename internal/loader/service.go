@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/model"
+	"github.com/portent-cep/portent/internal/spelling"
 )
 
 const (
@@ -52,13 +54,17 @@ func (l *loader) readService(node *document.Node) {
 	if s.Lag > 0 && s.Lag < s.Latency {
 		node.Get("latency").Errorf(`the lag takes in the latency, so this cannot be more than the "lag" of %s`, document.FormatDuration(s.Lag))
 	}
+	if time := l.network.Time; s.Lag > 0 && time.Clock == "event" && s.Lag <= time.Lateness {
+		node.Get("lag").Errorf(`events wait out a "lateness" of %s before any rule sees them, so this has to be more`, document.FormatDuration(time.Lateness))
+	}
 	for _, action := range node.Get("actions").Items() {
 		l.readAction(action)
 	}
 	slices.SortStableFunc(l.network.Dials, func(a, b *model.Dial) int { return int(a.Action) - int(b.Action) })
-	if actions := node.Get("actions"); !node.Faulty() && len(actions.Items()) > 0 && s.Latency+s.Lag+s.Memory == 0 && !l.network.MayShed() {
+	if actions := node.Get("actions"); !node.Faulty() && len(actions.Items()) > 0 && !l.network.Adapts() {
 		actions.KeyWarnf(`the server takes none of these by itself, since there is no "latency", "lag" or "memory" to keep`)
 	}
+	node.WarnOfSlips()
 }
 
 func readSize(node *document.Node) int64 {
@@ -87,8 +93,31 @@ func (l *loader) addMarks() {
 // checkWatching refuses what would let the server's own events move the clock of a stream, or keep it from idling.
 func (l *loader) checkWatching(types *document.Node) {
 	for _, node := range types.Items() {
-		if name := node.Get("name"); l.network.Time.Clock == "event" && slices.Contains(model.ServerEvents, name.Text()) {
-			name.Errorf(`the server sends its %s events by the wall clock, so they need a network without "clock": "event"`, name.Text())
+		name := node.Get("name")
+		sent, t := model.ServerEvents[name.Text()], l.network.Types.Lookup(name.Text())
+		if sent == nil || t == nil {
+			continue
 		}
+		if l.network.Time.Clock == "event" {
+			name.Errorf(`the server sends its %s events by the wall clock, so they need a network without "clock": "event"`, t.Name)
+		}
+		for _, attribute := range node.Get("attributes").Items() {
+			checkWatched(attribute, t, sent)
+		}
+	}
+}
+
+// checkWatched finds an attribute that would always have its default, or for which the server's events would be refused.
+func checkWatched(node *document.Node, t *event.Type, sent map[string]event.Kind) {
+	slot, declared := t.Slot(node.Get("name").Text())
+	if !declared || node.Faulty() || t.Attributes[slot].BuiltIn {
+		return
+	}
+	a, names := &t.Attributes[slot], slices.Sorted(maps.Keys(sent))
+	switch kind, known := sent[a.Name]; {
+	case !known:
+		node.Get("name").Warnf("the server gives a %s only %s%s", t.Name, listNames(names), spelling.Hint(a.Name, names))
+	case a.Dimension > 0 || a.Kind != kind && a.Kind != event.Object && (a.Kind != event.Double || kind != event.Int):
+		node.Get("name").Warnf("the server gives %s here, so make that the attribute's type", aValue(kind, 0))
 	}
 }

@@ -20,8 +20,8 @@ var actionFields = []document.Field{{
 			{Name: "choices", Many: true, Max: 10, Vital: true, Doc: "The implementations to choose from; by default `portable`, `simd` and `gpu`."},
 		},
 		"shards": {
-			{Name: "min", Form: document.Integer, Min: 1, Max: model.MaxShards, Default: "1", Doc: "The fewest shards."},
-			{Name: "max", Form: document.Integer, Min: 1, Max: model.MaxShards, Required: true, Doc: "The most shards."},
+			{Name: "min", Form: document.Integer, Min: 1, Max: model.MaxShards, Default: "1", Doc: "The fewest shards to go to. The usual number is `--shards`, even outside these bounds."},
+			{Name: "max", Form: document.Integer, Min: 1, Max: model.MaxShards, Required: true, Doc: "The most shards to go to."},
 		},
 		"parameter": {
 			actionRule.Needed(),
@@ -171,6 +171,9 @@ func (l *loader) readEase(node *document.Node, r *model.Rule) *model.Dial {
 	case cmp.Compare(farthest, usual) != field.Eases:
 		bound.Errorf("this saves no work: it has to be %s than the rule's own %s", map[int]string{-1: "less", 1: "more"}[field.Eases], d.Usual)
 	default:
+		if field.Form == document.Duration {
+			bound.WarnOfMissingUnit()
+		}
 		for _, value := range doublings(usual, farthest) {
 			if eased, err := logic.WithParameter(field.Name, value); err == nil {
 				d.Steps = append(d.Steps, d.Spell(value))
@@ -239,7 +242,7 @@ func (l *loader) readShed(node *document.Node, r *model.Rule) *model.Dial {
 	}
 	components := model.Components(l.network.Rules)
 	l.checkShed(node, s, r, components)
-	s.Trace(components)
+	s.Trace(l.network.Rules, components)
 	l.stepShed(node, d)
 	return d
 }
@@ -257,6 +260,9 @@ func (l *loader) checkShed(node *document.Node, s *model.Shedding, r *model.Rule
 		node.Get("rule").Errorf("%s is in a cycle of rules, which cannot shed apart; shed at the source", document.Quote(r.Name))
 	case r != nil && slices.ContainsFunc(l.network.Rules, func(other *model.Rule) bool { return other.Context.Instant() }):
 		node.Get("rule").Errorf("a window of no length makes all rules run together, so one cannot shed apart; shed at the source")
+	}
+	if s.By == model.ByKey && s.Choice != nil && len(s.Choice.Reads()) == 0 {
+		node.Get("key").Errorf("this is the same for every %s, so all of them or none would be shed", s.Type.Name)
 	}
 	for _, t := range l.network.Types.Types {
 		if _, taken := t.Slot(model.IncompleteAttribute); taken && l.derivers(t) != nil {

@@ -56,7 +56,7 @@ func (n *Network) DerivedTypes() map[*event.Type]bool {
 // ReadsAlike reports whether the network would have given an event of another version's type the same attributes.
 func (n *Network) ReadsAlike(t *event.Type) bool {
 	own := n.Types.Lookup(t.Name)
-	return own != nil && slices.EqualFunc(t.Attributes, own.Attributes, func(a, b event.Attribute) bool {
+	return own != nil && slices.EqualFunc(Unmarked(t), Unmarked(own), func(a, b event.Attribute) bool {
 		return a.Name == b.Name && a.Kind == b.Kind && a.Dimension == b.Dimension && slices.Equal(a.Path, b.Path)
 	})
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"github.com/portent-cep/portent/internal/agent"
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
@@ -21,6 +20,17 @@ type Service struct {
 // IncompleteAttribute marks a derived event that shed events may have touched. Only the derived types of a network that may shed have it.
 const IncompleteAttribute = "Incomplete"
 
+// IsMark tells that attribute from one of the same name that a network declares.
+func IsMark(a event.Attribute) bool { return a.BuiltIn && a.Name == IncompleteAttribute }
+
+// Unmarked returns a type's attributes without the mark, so that allowing a network to shed changes no type.
+func Unmarked(t *event.Type) []event.Attribute {
+	if last := len(t.Attributes) - 1; IsMark(t.Attributes[last]) {
+		return t.Attributes[:last]
+	}
+	return t.Attributes
+}
+
 // The types under which a server tells the networks that declare them about itself.
 const (
 	ReadingEvent     = "PortentReading"
@@ -28,11 +38,29 @@ const (
 	NoticeEvent      = "PortentNotice"
 )
 
-// ServerEvents lists them.
-var ServerEvents = []string{ReadingEvent, RuleReadingEvent, NoticeEvent}
+// ServerEvents has the kinds of their attributes.
+var ServerEvents = map[string]map[string]event.Kind{
+	ReadingEvent: {
+		"network": event.String, "latency": event.Double, "lag": event.Double, "rate": event.Double, "forecast": event.Double,
+		"queue": event.Int, "memory": event.Int, "busy": event.Double, "completeness": event.Double, "shed": event.Int,
+	},
+	RuleReadingEvent: {
+		"network": event.String, "rule": event.String, "rate": event.Double, "latency": event.Double, "busy": event.Double, "memory": event.Int, "windows": event.Int,
+	},
+	NoticeEvent: {
+		"network": event.String, "kind": event.String, "level": event.String, "actor": event.String, "what": event.String, "why": event.String,
+		"value": event.Double, "limit": event.Double,
+	},
+}
 
 // MayShed reports whether any of the network's dials sheds. Those come last.
 func (n *Network) MayShed() bool { return len(n.Dials) > 0 && n.Dials[len(n.Dials)-1].Action == Shed }
+
+// HasLevels reports whether there is a level that a load could break.
+func (s *Service) HasLevels() bool { return s.Latency > 0 || s.Lag > 0 || s.Memory > 0 }
+
+// Adapts reports whether the server has any reason to turn the network's dials: a level of its own, or that of a higher network.
+func (n *Network) Adapts() bool { return n.Service != nil && (n.Service.HasLevels() || n.MayShed()) }
 
 // Shedding is a place where events may be left out.
 type Shedding struct {
@@ -42,8 +70,8 @@ type Shedding struct {
 	By Method
 	// Choice is the key for ByKey and the condition for ByExpression. It reads the event as Events[0].
 	Choice *expression.Program
-	// Touches lists the rules whose state may lack something for a while after an event is shed.
-	Touches []Touch
+	// Doubts has, by each rule's Index, for how long after an event is shed its results are in doubt.
+	Doubts []int64
 }
 
 // Method is how the events to shed are chosen.
@@ -57,12 +85,6 @@ const (
 	ByExpression Method = "expression"
 )
 
-// Touch says for how long a rule, by its Index, may feel a loss. That may be agent.Never.
-type Touch struct {
-	Rule int
-	For  int64
-}
-
 // Starves reports whether the rule itself goes without the events.
 func (s *Shedding) Starves(r *Rule) bool {
 	for _, t := range r.Inputs() {
@@ -71,38 +93,6 @@ func (s *Shedding) Starves(r *Rule) bool {
 		}
 	}
 	return false
-}
-
-// Trace fills in Touches. Components are those of the network's rules.
-func (s *Shedding) Trace(components []*Component) {
-	// For so long after a loss, the derived events of a type may be missing or other than they should be.
-	doubtful := map[*event.Type]int64{}
-	for _, c := range components {
-		inputs := int64(-1)
-		for _, r := range c.Rules {
-			if s.Starves(r) {
-				inputs = max(inputs, 0)
-			}
-			for _, t := range r.Inputs() {
-				if lasts, is := doubtful[t]; is {
-					inputs = max(inputs, lasts)
-				}
-			}
-		}
-		for i := 0; inputs >= 0 && i < len(c.Rules); i++ {
-			r := c.Rules[i]
-			memory, lasts := max(r.Reach(), r.Lookback()), agent.Never
-			if !c.Loop && memory < agent.Never-inputs {
-				lasts = inputs + memory
-			}
-			if memory > 0 || !r.Kind.Stateless {
-				s.Touches = append(s.Touches, Touch{r.Index, lasts})
-			}
-			for _, d := range r.Derivations {
-				doubtful[d.Type] = max(doubtful[d.Type], lasts)
-			}
-		}
-	}
 }
 
 // Completeness returns the least share of an event type that reaches a rule, given the share that each shedding dial drops.

@@ -2,9 +2,12 @@ package adapt
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +17,7 @@ import (
 	"github.com/portent-cep/portent/engine"
 	"github.com/portent-cep/portent/epn"
 	"github.com/portent-cep/portent/internal/agent"
+	"github.com/portent-cep/portent/internal/model"
 	"github.com/portent-cep/portent/internal/profile"
 	"github.com/portent-cep/portent/internal/source"
 	"github.com/portent-cep/portent/scenarios/fraud"
@@ -133,6 +137,80 @@ func TestTheLoopActsAdvisesAndTellsOtherRulesOfIt(t *testing.T) {
 	}
 	if status := watching.Status(); status.Refused > 0 || len(status.Unknown) > 0 {
 		t.Errorf("the server's events do not fit their types: %+v", status)
+	}
+}
+
+func TestTheServersEventsHaveWhatCheckSaysOfThem(t *testing.T) {
+	about := &watched{subject: newSubject("n", nil, 1), monitor: monitor{names: []string{"Sums"}}}
+	about.Lag, about.rules, about.notices = new(0.5), []RuleReading{{}}, []Notice{{Level: latency}}
+	for name, kinds := range model.ServerEvents {
+		var declared []string
+		for attribute, kind := range kinds {
+			declared = append(declared, fmt.Sprintf(`{"name": %q, "type": %q, "required": true}`, attribute, kind))
+		}
+		n := newRig(t).save("watching", fmt.Sprintf(`{"epn": {"events": [{"name": %q, "attributes": [%s]}]}}`, name, strings.Join(declared, ",")))
+		to := &watched{subject: &subject{sample: sample{Steering: n.Steering()}}}
+		to.hear(about)
+		if receipt := must(n.Post(t.Context(), live.Batch{Body: to.waiting})); receipt.Accepted != 1 {
+			t.Errorf("%s gave %+v", to.waiting, receipt)
+		}
+	}
+}
+
+// The loop has no recover, and JSON has no NaN.
+func TestTheLoopOutlastsWhateverIsDoneToANetwork(t *testing.T) {
+	const levels = `"latency": "1ms", "lag": "2ms", "memory": "1kB", "completeness": 0.2, "settle": "1s"`
+	actions := []string{
+		byKey, atRandom, `{"action": "shards", "max": 4}`, `{"action": "implementation", "rule": "Pairs"}`,
+		`{"action": "parameter", "rule": "Pairs", "parameter": "window", "bound": "1s"}`, `{"action": "parameter", "rule": "Pairs", "parameter": "top", "bound": 1}`,
+	}
+	onEventClock := strings.NewReplacer(`"events":`, `"time": {"clock": "event"}, "events":`, `"Sums"`, `"Pairs"`).Replace
+	sources := []string{
+		fmt.Sprintf(marketRules, allowing(levels, actions...)), fmt.Sprintf(marketRules, allowing(levels+`, "mode": "advise"`, actions...)),
+		fmt.Sprintf(marketRules, allowing(levels+`, "priority": 1`, actions[3:]...)), fmt.Sprintf(marketRules, ""),
+		fmt.Sprintf(sumRules, allowing(levels, actions[:3]...)), fmt.Sprintf(sumRules, allowing(`"priority": -1`, atRandom)),
+		`{"epn": {"events": [{"name": "Tick"}], "service": {` + levels + `}}}`, `{"epn": {"events": [{"name": "Tick"}]}}`,
+	}
+	r, random, turns := newRig(t), rand.New(rand.NewPCG(1, 1)), 0
+	r.save("watching", watcher)
+	for second := range 600 {
+		name := fmt.Sprint("n", random.IntN(2))
+		n, err := r.networks.Get(name)
+		switch fate := random.IntN(60); {
+		case err != nil || fate < 4:
+			r.save(name, onEventClock(sources[random.IntN(len(sources))]))
+		case fate == 4:
+			_ = r.networks.Delete(t.Context(), name, "olga")
+		case fate == 5:
+			_ = n.Stop(t.Context(), "olga")
+		case fate < 14:
+			_ = n.Start(t.Context(), "olga")
+		case fate < 16:
+			d := n.Rules().Model().Dials[random.IntN(len(n.Rules().Model().Dials))]
+			_ = n.Steer(t.Context(), live.Turn{Dials: map[string]string{d.Name: []string{"", "3", "79", "1500"}[random.IntN(4)]}, ByHand: true})
+		default:
+			var body []byte
+			for key := range random.IntN(60) {
+				body = fmt.Appendf(body, `{"Name": "Tick", "symbol": "s%d", "price": %d, "OccurrenceTime": %d}`+"\n", key, 1+random.IntN(9), second*500)
+			}
+			_, _ = n.Post(t.Context(), live.Batch{Body: body}) // A stopped network refuses it.
+		}
+		r.second()
+		for _, n := range r.networks.List() {
+			report := r.Report(n)
+			text, err := json.Marshal([]any{report.Readings[len(report.Readings)-1], report.Rules[len(report.Rules)-1], report.Outlook})
+			if err != nil || regexp.MustCompile(`NaN|Inf|[ :]-\d`).Match(text) || n.Status().Failure != "" {
+				t.Fatalf("in second %d: %s, %v, %s", second, text, err, n.Status().Failure)
+			}
+			for _, set := range n.Steering().Dials {
+				if !set.Held {
+					turns++
+				}
+			}
+		}
+	}
+	if turns == 0 {
+		t.Error("the loop never acted")
 	}
 }
 

@@ -21,7 +21,7 @@ func (l *Loop) tell(ctx context.Context, networks []*live.Network) {
 		to := l.watched[n]
 		types := &to.network().Types
 		listens := false
-		for _, name := range model.ServerEvents {
+		for name := range model.ServerEvents {
 			listens = listens || types.Lookup(name) != nil
 		}
 		if !listens || n.Unavailable() != nil {

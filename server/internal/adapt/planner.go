@@ -79,7 +79,7 @@ func (s *subject) look() outlookOf {
 }
 
 func (p *planner) consider(s *subject) {
-	if service := s.service(); service.Latency+service.Lag+service.Memory == 0 && !s.network().MayShed() {
+	if !s.network().Adapts() {
 		s.outlook = "It has no latency, lag or memory to keep."
 		return
 	}
@@ -130,7 +130,7 @@ func (p *planner) relieve(s *subject, o outlookOf) {
 	next, weigh := gentle, weigher(o.pressing)
 	short := func() bool {
 		share, _ := weigh(next)
-		return !guessed && share > high && o.now.share() > remote && s.service().Latency+s.service().Lag+s.service().Memory > 0
+		return !guessed && share > high && o.now.share() > remote && s.service().HasLevels()
 	}
 	if short() {
 		next, guessed = s.relieve(next, weigh, model.Ease)

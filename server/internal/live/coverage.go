@@ -62,7 +62,7 @@ func newTypes(before, after *model.Network) map[string]string {
 }
 
 func gainsAttributes(before, after *event.Type) bool {
-	return slices.ContainsFunc(after.Attributes, func(a event.Attribute) bool {
+	return slices.ContainsFunc(model.Unmarked(after), func(a event.Attribute) bool {
 		_, had := before.Slot(a.Name)
 		return !had
 	})

@@ -197,11 +197,13 @@ func (t Turn) Describe(network *model.Network) string {
 // refitDials drops the settings that the next rules do not allow, or for which they give another usual value. It says which.
 func (m *machine) refitDials(next *Rules, resets []string) string {
 	network, kept := next.Model(), map[string]Setting{}
+	// Nothing would ever take back the server's own turns if it no longer acts.
+	acts := network.Adapts() && !network.Service.Advises
 	var dropped []string
 	for _, name := range slices.Sorted(maps.Keys(m.Dials)) {
 		set, d := m.Dials[name], network.Dial(name)
-		fits := d != nil && !slices.Contains(resets, name) && d.Usual == m.rules.Model().Dial(name).Usual && (set.Held || d.Automatic && slices.Contains(d.Steps, set.Value))
-		if fits {
+		fits := d != nil && !slices.Contains(resets, name) && d.Usual == m.rules.Model().Dial(name).Usual
+		if fits = fits && (set.Held || acts && d.Automatic && slices.Contains(d.Steps, set.Value)); fits {
 			_, err := network.Check(d, set.Value)
 			kept[name] = set
 			fits = err == nil && network.Allows(settingsOf(kept))
