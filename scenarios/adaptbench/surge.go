@@ -89,7 +89,7 @@ func surge(c process.Client, s shape, mode string) (*outcome, error) {
 		go func() { _, _ = c.Post("market", "", prices) }()
 		go o.pay(c, payments, due)
 		if at > s.ends()+level && number%int(time.Second/batchEvery) == 0 {
-			if err := o.market.read(c, "market"); err != nil || o.market.restored() {
+			if err := o.market.read(c, "market"); err != nil || o.market.restored() && o.unmarked(at) {
 				break
 			}
 		}
@@ -106,6 +106,13 @@ func (o *outcome) hear(end time.Time, incomplete bool) {
 	if incomplete {
 		o.marked, o.lastMarked = o.marked+1, end.Sub(o.began)
 	}
+}
+
+// unmarked reports whether the last results, at some time of the run, were whole.
+func (o *outcome) unmarked(at time.Duration) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return at > o.lastMarked+3*slide
 }
 
 func (o *outcome) pay(c process.Client, body []byte, due time.Time) {

@@ -219,6 +219,11 @@ func (p *planner) restore(s *subject, o outlookOf) {
 	if maps.Equal(next, s.settings()) && calm >= patience*s.calmNeeded() {
 		next = s.restore(fits(bearable/s.peak(patience*s.calmNeeded()), true), true)
 	}
+	// While the load plunges, a small step would only put off a large one.
+	const plunge = 2
+	if s.peak(s.calmNeeded()) > plunge && !maps.Equal(next, s.restore(fits(target, false), false)) && calm < patience*s.calmNeeded() {
+		return
+	}
 	after := s.strainOf(s.estimate(question{next, o.ahead, false}), true)
 	why := fmt.Sprintf("there is room again: %s. With this, %s should be about %s", o.describe(s), after.level, after.spell(after.value))
 	if p.adopt(&plan{s, next, why}) && !s.service().Advises {
