@@ -130,7 +130,7 @@ func (s *state) turned(e *entry, rules *Rules) (map[string]Setting, error) {
 		d := network.Dial(name)
 		switch {
 		case d == nil:
-			return nil, DialError{fmt.Errorf("the network has no dial %s%s", document.Quote(name), spelling.Hint(name, dialNames(network)))}
+			return nil, DialError{fmt.Errorf("the network has no dial %s%s", document.Quote(name), hintAtDial(network, name))}
 		case dials[name].Held && !e.ByHand:
 			return nil, DialError{fmt.Errorf("%s is held by hand", name)}
 		case e.Dials[name] == "":
@@ -150,11 +150,16 @@ func (s *state) turned(e *entry, rules *Rules) (map[string]Setting, error) {
 	return dials, nil
 }
 
-func dialNames(network *model.Network) (names []string) {
+// hintAtDial also completes a name that lacks its end, such as how a dial sheds.
+func hintAtDial(network *model.Network, name string) string {
+	var names []string
+	var longer string
 	for _, d := range network.Dials {
-		names = append(names, d.Name)
+		if names = append(names, d.Name); strings.HasPrefix(d.Name, name+" ") {
+			longer = "; did you mean " + document.Quote(d.Name) + "?"
+		}
 	}
-	return names
+	return cmp.Or(spelling.Hint(name, names), longer)
 }
 
 func (m *machine) steer(e *entry, out *outcome) (err error) {

@@ -211,3 +211,12 @@ func TestMarksFollowTheStateThroughASave(t *testing.T) {
 		equal(t, "a changed rule, which is caught up with the shed events too", marks(r), " Out")
 	})
 }
+
+func TestADialsNameIsCompleted(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.open()
+		r.serve(allowing(shedAs), eventClock, nthA(2))
+		err := r.main().Steer(t.Context(), Turn{Dials: map[string]string{"shedding of A": "5%"}, ByHand: true})
+		equal(t, "the refusal", fmt.Sprint(err), `the network has no dial "shedding of A"; did you mean "shedding of A by turn"?`)
+	})
+}
