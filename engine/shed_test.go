@@ -133,11 +133,11 @@ func TestSheddingIsTheSameHoweverTheEngineRuns(t *testing.T) {
 	checkSome(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
 		run := func(way dice, c *cluster) (derived []string) {
-			roll, at, settings := seededDice(seed), 0, model.Settings{}
+			roll, at := seededDice(seed), 0
 			options := func() engine.Options { return c.with(source, engine.Options{Shards: 1 + way(4)}) }
 			r := startNetwork(t, network, options())
 			for range 8 {
-				settings = shedding(network, 30*roll(2), 30*roll(2), 30*roll(2), 30*roll(2))
+				settings := shedding(network, 30*roll(2), 30*roll(2), 30*roll(2), 30*roll(2))
 				backstage.Of(r).SetShedding(settings)
 				var events []string
 				for range roll(40) {

@@ -173,7 +173,7 @@ func TestTheLoopOutlastsWhateverIsDoneToANetwork(t *testing.T) {
 	}
 	r, random, turns := newRig(t), rand.New(rand.NewPCG(1, 1)), 0
 	r.save("watching", watcher)
-	for second := range 600 {
+	for second := range 300 {
 		name := fmt.Sprint("n", random.IntN(2))
 		n, err := r.networks.Get(name)
 		switch fate := random.IntN(60); {

@@ -46,7 +46,9 @@ func (st strain) spell(value float64) string {
 	switch st.level {
 	case memory:
 		return humanize.Bytes(uint64(value))
-	case completeness, capacity:
+	case completeness:
+		return fmt.Sprintf("%.3g%%", 100*value)
+	case capacity:
 		return fmt.Sprintf("%.0f%%", 100*value)
 	}
 	if value < 10 {

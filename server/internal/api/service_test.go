@@ -51,7 +51,7 @@ func TestANetworkShowsItsLevelsAndDials(t *testing.T) {
 	plain := withOrders(t, setup{})
 	plain.set(`"shards": 3`).has(`{"declared": false, "outlook": "The network declares no service levels, so it is never adapted.",
 		"dials": [{"value": "3", "held": true}], "timeline": [{"kind": "action", "actor": "local", "what": "set shards to 3", "why": ""}]}`)
-	plain.do("GET "+service+"?rule=Unpaud", "").fails(404, "not-found", `the network has no rule "Unpaud"; did you mean "Unpaid"?`)
+	plain.do("GET "+service+"?rule=NoPaymant", "").fails(404, "not-found", `the network has no rule "NoPaymant"; did you mean "NoPayment"?`)
 }
 
 func TestAParameterChangesWithNoVersionAndNoLossOfState(t *testing.T) {

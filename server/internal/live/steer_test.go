@@ -141,7 +141,7 @@ func TestEveryReplayRepeatsTheTurnsOfDials(t *testing.T) {
 					}
 					slices.Sort(derived)
 				}
-				answers = append(h.answers, fmt.Sprint(r.main().Steering().Losses.Flows))
+				answers = slices.Concat(h.answers, []string{fmt.Sprint(r.main().Steering().Losses.Flows)})
 			})
 			return answers, derived
 		}
