@@ -90,7 +90,11 @@ func (c *correlator) Bytes() (size int) {
 }
 
 func (l *logic) Rehearsal(count int) func() agent.Work {
-	c := l.twin().New(agent.Host{Env: &expression.Env{Variables: make([]event.Value, len(variables))}, Faults: unheard{}}, nil).(*correlator)
+	env := &expression.Env{Variables: make([]event.Value, len(variables))}
+	if l.assertion != nil {
+		env.Tables = l.assertion.ListedRows()
+	}
+	c := l.twin().New(agent.Host{Env: env, Faults: unheard{}}, nil).(*correlator)
 	c.minSamples = 0
 	m := newMarket(l.Window)
 	var names []string

@@ -33,7 +33,7 @@ type profileOptions struct {
 func newProfileCommand() *cobra.Command {
 	var o profileOptions
 	cmd := &cobra.Command{
-		Use:   "profile RULES…",
+		Use:   "profile RULES...",
 		Short: "Time each implementation of the Correlation rules, so that a server knows their costs beforehand",
 		Long: `Time each implementation of the Correlation rules on ever more made-up series, and keep the results in a server's store.
 Run it on the server's machine while that is idle, with the --data or --postgres and the --accel that the server has.

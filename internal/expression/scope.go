@@ -89,6 +89,9 @@ type Env struct {
 	machine *machine
 }
 
+// ListedRows returns Env.Tables for an evaluation outside an engine: the rows that the network itself lists.
+func (p *Program) ListedRows() []*table.Contents { return table.NewSet(p.scope.Tables).All() }
+
 // Read is one thing that a Program reads.
 type Read struct {
 	// Name is that of an event, a group or a variable.
