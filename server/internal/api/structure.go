@@ -176,6 +176,7 @@ func shapeOfRule(r *model.Rule) ruleShape {
 func windowOf(r *model.Rule) string {
 	k := r.Keyed
 	beat, periodic := r.Logic.(agent.Periodic)
+	graph, graphing := r.Logic.(agent.Graphing)
 	switch {
 	case k == nil && r.Context.Endless():
 		return ""
@@ -191,6 +192,11 @@ func windowOf(r *model.Rule) string {
 		return "session, gap " + document.FormatDuration(k.Gap)
 	case k.Shape == model.Calendric:
 		return "by the calendar"
+	case graphing:
+		return "every " + document.FormatDuration(graph.Graphs().Slide)
+	case periodic && r.Kind.Name == "Volume":
+		// Its horizon is how long a silent key is kept, which is no window.
+		return "every " + document.FormatDuration(beat.Period())
 	case periodic:
 		return document.FormatDuration(r.Horizon()) + " every " + document.FormatDuration(beat.Period())
 	case r.Horizon() > 0 && r.Horizon() <= model.MaxDuration:

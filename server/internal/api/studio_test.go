@@ -67,6 +67,13 @@ func TestTheStructureResolvesNames(t *testing.T) {
 		{"description": "Nothing came.", "inputs": ["Payment", "Order"], "outputs": ["Unpaid"], "definition": {"context": "EachOrder"}}]}`)
 }
 
+func TestTheStructureGivesTheBeatOfGraphsAndVolumes(t *testing.T) {
+	s := newServer(t, setup{})
+	s.do("PUT "+linked, strings.Replace(linkRules, `"epas": [`,
+		`"epas": [{"name": "Count", "epaType": "Volume", "inputEvents": [{"name": "Reading"}]},`, 1)).is(http.StatusCreated)
+	s.do("GET "+linked+"/structure", "").has(`{"rules": [{"window": "every 1m"}, {"name": "Copy"}, {"window": "every 10s"}]}`)
+}
+
 func (s *server) maskedIn(network string) []string {
 	var shown structure
 	var masked []string
