@@ -54,7 +54,7 @@ func demo(cmd *cobra.Command, config server.Config, chosen []scenario) (err erro
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(config.Data)) }()
-	config.Rules, config.Simulation = map[string][]byte{}, "Every event here is made up."
+	config.Rules, config.Simulation = map[string][]byte{}, "Every event here is made up, and the road runs 20 times as fast as real time."
 	if len(chosen) == 1 {
 		config.Simulation = chosen[0].madeUp
 	}
