@@ -7,12 +7,12 @@ const watchOf = async (portent: Portent) =>
   (await portent.call<{ rows: { symbol: string }[] }>("GET /networks/market/tables/WatchList")).rows.map(({ symbol }) => symbol);
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
-/** After 13 minutes of a small market, which has no messages of its own, twelve authors write about each of two symbols. */
-async function recommendTwo(portent: Portent) {
+/** After 13 minutes of a small market, which has no messages of its own, twelve authors write about each of three symbols. */
+async function recommendThree(portent: Portent) {
   await simulateMarket(portent, "--sectors 2 --sector-size 3 --loners 0 --chatter 0 --duration 13m");
   const letters = [..."abcdefghijkl"];
   const messages = (time: string, authors: string[]) =>
-    ["OIL1", "AIR2"].flatMap((symbol) =>
+    ["OIL1", "AIR2", "BANK6"].flatMap((symbol) =>
       authors.map((author) => ({
         Name: "Message",
         OccurrenceTime: `2026-03-02T${time}Z`,
@@ -22,7 +22,8 @@ async function recommendTwo(portent: Portent) {
         text: `$${symbol} <b>merger</b> talks, says ${author}`,
       })),
     );
-  await portent.send("market", [...messages("08:13:00", ["ann"]), ...messages("08:23:30", letters)]);
+  const ticks = [100, 99].map((price) => ({ Name: "Tick", OccurrenceTime: "2026-03-02T08:23:30Z", symbol: "BANK6", price }));
+  await portent.send("market", [...messages("08:13:00", ["ann"]), ...messages("08:23:30", letters), ...ticks]);
   await portent.call("POST /networks/market/clock", { until: "2026-03-02T08:24:00Z" });
 }
 
@@ -30,7 +31,7 @@ test.describe("with tokens", () => {
   test.use({ tokens: true });
 
   test("two analysts accept at once, the graph follows, and a viewer cannot", async ({ page, newPage, portent }) => {
-    await recommendTwo(portent);
+    await recommendThree(portent);
     const [bob, vic] = [await newPage(), await newPage()];
     for (const [tab, name, role] of [
       [page, "ann", "operator"],
@@ -41,6 +42,12 @@ test.describe("with tokens", () => {
       await signIn(tab, await portent.token(name, role));
     }
     await expect(page.getByRole("listitem", { name: "OIL1" })).toContainText(/merger, talks, says.*12 mentions, usually 0\.1 · reach 12K/);
+    await expect(page.getByRole("listitem", { name: "BANK6" })).toContainText("−1.00%");
+    const cutShort = await page
+      .getByRole("list", { name: "Recommended symbols" })
+      .locator(".clip")
+      .evaluateAll((parts) => parts.filter((part) => part.scrollWidth > part.clientWidth).map((part) => part.textContent));
+    expect(cutShort).toEqual([]);
     await expect(button(vic, "Accept OIL1")).toHaveAttribute("aria-disabled", "true");
     await expect(page.getByRole("group", { name: "Load" })).toHaveCount(0);
 

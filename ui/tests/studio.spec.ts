@@ -43,6 +43,7 @@ test("from an alert to its threshold, a backtest, a warm deploy and the new aler
   await expect(dialog).toContainText("Version 2 is deployed");
   await expect(dialog.getByRole("row").first()).toContainText(/Caught up.*That covers its windows/);
   await expect(page.getByText("Draft, not deployed")).toHaveCount(0);
+  await expect(page.getByText("changed since this backtest")).toHaveText("The deployed rules have changed since this backtest.");
 
   await dialog.getByRole("link", { name: "Watch the alerts" }).click();
   // Only a rule that was caught up knows of this card's 700.

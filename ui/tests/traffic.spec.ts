@@ -96,5 +96,6 @@ test("a viewer sees the road, an injected incident and a dead loop, and cannot a
 
   await portent.send("traffic", [{ Name: "AverageDensityAndSpeedPerLocation", sensorId: "m13", average_flow: 5, average_occupancy: 7 }]);
   await page.getByRole("link", { name: /^Detectors/ }).click();
+  await expect(page.getByRole("columnheader", { name: "Fault reported" })).toBeVisible();
   await expect(page.getByRole("row").nth(1)).toContainText(/m13.*implausible.*eybens/);
 });

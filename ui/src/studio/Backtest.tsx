@@ -68,7 +68,8 @@ export function Backtest({ text, isEdited, editHref }: { text: string; isEdited:
         {(asked !== text || result.data.version !== network.version) && (
           <div className="studio-pad">
             <Notice tone="warn">
-              The {result.data.version === network.version ? "draft has" : "deployed rules have"} changed since this backtest. Run it again.
+              The {result.data.version === network.version ? "draft has" : "deployed rules have"} changed since this backtest.
+              {isEdited && " Run it again."}
             </Notice>
           </div>
         )}

@@ -45,7 +45,7 @@ export function Detectors() {
             <tr>
               <th>Loop</th>
               <th>Health</th>
-              <th>Last reported</th>
+              <th>Fault reported</th>
               <th>Lane</th>
               <th className="right">km</th>
               <th>Ramps that need it</th>
