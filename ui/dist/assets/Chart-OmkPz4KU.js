@@ -1,2 +1,0 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/Canvas-vsA7SRyl.js","assets/index-ybSUsGGf.js","assets/index-CNjOdwyx.css","assets/tooltip-BlcjQwuA.js"])))=>i.map(i=>d[i]);
-import{Cn as e,Dn as t,r as n,wn as r}from"./index-ybSUsGGf.js";var i=t(r(),1),a=e(),o=i.lazy(()=>n(()=>import(`./Canvas-vsA7SRyl.js`),__vite__mapDeps([0,1,2,3])));function s({label:e,height:t,...n}){return a.jsx(`div`,{className:`chart`,role:`img`,"aria-label":e,style:{height:t},children:a.jsx(i.Suspense,{children:a.jsx(o,{...n})})})}export{s as t};

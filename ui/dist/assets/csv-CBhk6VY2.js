@@ -1,0 +1,2 @@
+import{ln as e,pn as t}from"./index-C9nd0U6b.js";function n(n){if(n==null)return``;if(e(n)||typeof n==`boolean`)return String(n);let r=typeof n==`string`?n:t(n),i=/^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(r)?`'${r}`:r;return/[",;\t\r\n]/.test(i)?`"${i.replaceAll(`"`,`""`)}"`:i}function r(e,t,n=`application/json`){let r=document.createElement(`a`);r.href=URL.createObjectURL(new Blob([t],{type:n})),r.download=e,r.click(),setTimeout(()=>URL.revokeObjectURL(r.href),6e4)}var i=(e,t)=>r(e,`﻿${t.map(e=>`${e.map(n).join(`,`)}\r
+`).join(``)}`,`text/csv;charset=utf-8`);export{i as n,r as t};
