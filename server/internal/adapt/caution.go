@@ -125,7 +125,10 @@ func (s *subject) judge() *plan {
 	if harms && s.still() < s.settle()+s.reach() || slices.ContainsFunc(turned, unseen) {
 		return nil
 	}
-	s.trial = nil
+	// At a light load, fixed costs hide what a turn gains.
+	if s.trial = nil; s.strainOf(s.estimate(question{settings: s.settings()}), true).share() < remote/2 {
+		return nil
+	}
 	settings, why := s.settings(), ""
 	for _, d := range turned {
 		useless := s.disappointment(t, d)

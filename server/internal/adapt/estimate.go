@@ -29,6 +29,8 @@ type question struct {
 	ahead time.Duration
 	// hopeful takes the better end of what is not known, as befits a trial, and otherwise the worse.
 	hopeful bool
+	// leap, if it is over 1, supposes that many times the series.
+	leap float64
 }
 
 // What an untried setting is hoped to save: an implementation, and one step of shards or of a parameter.
@@ -67,7 +69,7 @@ func (s *subject) beatCost(r, adjusted *model.Rule, b *beat, q question, guessed
 	running := s.Running.Rules[r.Index]
 	beats := float64(min(q.ahead, s.filling(running))) / float64(max(interval, periodOf(running)))
 	full, work := min(b.latest+beats*max(0, min(b.full.Trend, b.rise)), maxGrowth*b.latest), b.last
-	work.Size = full * s.shrinks(r, adjusted, q.settings).size
+	work.Size = full * max(1, q.leap*q.leap) * s.shrinks(r, adjusted, q.settings).size
 	took, _ := s.profiles.Predict(work)
 	if logic, ok := adjusted.Logic.(agent.Interchangeable); ok {
 		if wanted := logic.Implementation(); wanted.Requested != b.requested && wanted.Active != work.Implementation {

@@ -205,5 +205,5 @@ func spellTime(d time.Duration) string {
 func count(value float64) string { return humanize.Comma(int64(math.Round(value))) }
 
 func (s *subject) describeLoad() string {
-	return fmt.Sprintf("%s events a second keep the engine %.0f%% busy", count(s.Rate), 100*s.Busy)
+	return fmt.Sprintf("in the last second %s events came, and the engine was %.0f%% busy", count(s.Rate), 100*s.Busy)
 }

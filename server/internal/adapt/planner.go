@@ -99,6 +99,7 @@ func (p *planner) consider(s *subject) {
 	case s.still() < s.settle():
 		s.outlook = "It waits for the last change to settle."
 	case p.adopt(s.judge()) || p.adopt(s.keepFloor()):
+	case alarmed && o.now.share() <= high && p.brace(s, o):
 	case s.strained >= 2 || s.strained > 0 && (alarmed || o.now.share() > 1):
 		p.relieve(s, o)
 	default:
@@ -119,10 +120,32 @@ func (p *planner) holdsBack(s *subject) bool {
 	})
 }
 
+// brace switches as soon as the rate leaps, since the first windows that would show the cost may take very long.
+// It fears the worst, that the new events are those of new series, which is reason enough for an action that does no harm.
+func (p *planner) brace(s *subject, o outlookOf) bool {
+	const least = 2
+	leap := s.Rate / max(1, median(slices.Clone(s.volume.Recent[:])))
+	if leap < least {
+		return false
+	}
+	fear := func(settings model.Settings) (float64, bool) {
+		e := s.estimate(question{settings: settings, hopeful: true, leap: leap})
+		return s.strainOf(e, false).share(), e.guessed
+	}
+	next, _ := s.relieve(s.settings(), fear, model.Switch)
+	feared := s.strainOf(s.estimate(question{settings: s.settings(), leap: leap}), false)
+	why := fmt.Sprintf("the rate has leapt to %.0f times the usual, which may bring %s to %s; %s", leap, feared.level, feared.spell(feared.value), s.describeLoad())
+	adopted := p.adopt(&plan{s, next, why})
+	if adopted && !s.service().Advises {
+		s.noteRelief(o.now, false)
+	}
+	return adopted
+}
+
 func (p *planner) relieve(s *subject, o outlookOf) {
 	weigher := func(countEvents bool) func(model.Settings) (float64, bool) {
 		return func(settings model.Settings) (float64, bool) {
-			e := s.estimate(question{settings, o.ahead, true})
+			e := s.estimate(question{settings: settings, ahead: o.ahead, hopeful: true})
 			return s.strainOf(e, countEvents).share(), e.guessed
 		}
 	}
@@ -138,7 +161,7 @@ func (p *planner) relieve(s *subject, o outlookOf) {
 	if short() && !p.makeWay(s, o) {
 		next, _ = s.relieve(next, weigh, model.Shed)
 	}
-	after := s.strainOf(s.estimate(question{next, o.ahead, true}), true)
+	after := s.strainOf(s.estimate(question{settings: next, ahead: o.ahead, hopeful: true}), true)
 	why := fmt.Sprintf("%s. This should bring %s to %s", o.describe(s), after.level, after.spell(after.value))
 	if s.outlook = "No action that is allowed would help enough: " + o.describe(s) + "."; p.adopt(&plan{s, next, why}) && !s.service().Advises {
 		s.noteRelief(o.now, !maps.Equal(next, gentle))
@@ -209,7 +232,7 @@ func (p *planner) restore(s *subject, o outlookOf) {
 	calm := min(s.Time.Sub(s.calmSince), s.still()-s.reach())
 	fits := func(limit float64, hopeful bool) func(model.Settings) bool {
 		return func(settings model.Settings) bool {
-			return s.strainOf(s.estimate(question{settings, o.ahead, hopeful}), true).share() <= limit
+			return s.strainOf(s.estimate(question{settings: settings, ahead: o.ahead, hopeful: hopeful}), true).share() <= limit
 		}
 	}
 	next := s.settings()
@@ -224,7 +247,7 @@ func (p *planner) restore(s *subject, o outlookOf) {
 	if s.peak(s.calmNeeded()) > plunge && !maps.Equal(next, s.restore(fits(target, false), false)) && calm < patience*s.calmNeeded() {
 		return
 	}
-	after := s.strainOf(s.estimate(question{next, o.ahead, false}), true)
+	after := s.strainOf(s.estimate(question{settings: next, ahead: o.ahead}), true)
 	why := fmt.Sprintf("there is room again: %s. With this, %s should be about %s", o.describe(s), after.level, after.spell(after.value))
 	if p.adopt(&plan{s, next, why}) && !s.service().Advises {
 		s.restored, s.restoredRate = s.Time, s.volume.Level

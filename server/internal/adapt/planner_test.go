@@ -38,7 +38,7 @@ func TestAJumpIsCaughtUpWith(t *testing.T) {
 	w := newWorld(t)
 	p := w.add(marketRules, allowing(halfSecond, switching, byKey), ramp(0, 500, 20, 500, 21, 7000))
 	w.run(200)
-	p.expect(t, p.first("to gpu") <= 23 && slices.Max(append(p.late(), 0)) < 45, "the level to hold again soon")
+	p.expect(t, p.first("to gpu") == 21 && slices.Max(append(p.late(), 0)) < 45, "the level to hold again soon")
 	p.expect(t, p.kept[199] > 0.4, "what was shed too much to be given back")
 }
 
@@ -210,4 +210,11 @@ func TestAWindowThatFillsAfterAStepIsNotTakenForARise(t *testing.T) {
 	p := w.add(marketRules, allowing(halfSecond, switching, byKey), ramp(0, 500, 20, 500, 21, 3400))
 	w.run(100)
 	p.expect(t, p.first("to gpu") > 0 && p.first("shedding") < 0, "the device to be enough")
+}
+
+func TestALeapOfTheRateIsMetBeforeItsFirstWindowEnds(t *testing.T) {
+	w := newWorld(t)
+	p := w.add(strings.Replace(marketRules, `"slide": "1s"`, `"slide": "4s"`, 1), allowing(halfSecond, switching, byKey), ramp(0, 500, 20, 500, 21, 3000))
+	w.run(60)
+	p.expect(t, p.first("to gpu because the rate has leapt to 6 times") == 21 && p.late() == nil && len(p.turns) == 1, "a switch at once, and nothing more")
 }
