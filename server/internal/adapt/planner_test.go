@@ -43,6 +43,9 @@ func TestAJumpIsCaughtUpWith(t *testing.T) {
 }
 
 func TestANoisyLoadNearTheLimitDoesNotMakeItFlap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates seven hours, on one goroutine")
+	}
 	for _, symbols := range []float64{1700, 1900, 2050, 3600, 3900, 4200, 6000} {
 		w, random := newWorld(t), rand.New(rand.NewPCG(2, uint64(symbols)))
 		p := w.add(marketRules, allowing(halfSecond, switching, byKey), func(second int) float64 {
