@@ -69,7 +69,7 @@ func New(network *epn.Network, options Options) *Engine {
 }
 
 func newEngine(checked *model.Network, planned *plan.Plan, options Options) *Engine {
-	shards := min(cmp.Or(max(options.Shards, 0), runtime.GOMAXPROCS(0)), maxShards)
+	shards := min(cmp.Or(max(options.Shards, 0), runtime.GOMAXPROCS(0)), model.MaxShards)
 	e := &Engine{
 		network:   checked,
 		plan:      planned,

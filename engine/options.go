@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/portent-cep/portent/internal/backstage"
-	"github.com/portent-cep/portent/internal/model"
 )
 
 // Options tune an Engine.
@@ -30,8 +29,6 @@ type Options struct {
 	// Backstage is for Portent's own server and tools, and is not promised to other programs.
 	Backstage backstage.Options
 }
-
-const maxShards = model.MaxShards
 
 // Limits bound what rules may hold and do. A zero field takes its default.
 type Limits struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/portent-cep/portent/internal/udp"
 )
 
-const maxShards = 256
+const maxShards = model.MaxShards
 
 func newRunCommand() *cobra.Command {
 	var options replay.Options

@@ -11,10 +11,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"github.com/portent-cep/portent/internal/document"
 )
 
 // plainly has the complaints for the types of flag whose own are those of strconv.
@@ -93,9 +94,8 @@ func (*sizeFlag) Type() string { return "size" }
 func (f *sizeFlag) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(*f)), " ", "") }
 
 func (f *sizeFlag) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	// The parser drops commas, and would read 1,5GB as 15GB. Whoever writes 10 does not mean bytes.
-	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") || text != "0" && !strings.ContainsFunc(text, unicode.IsLetter) {
+	size, ok := document.ParseSize(text)
+	if !ok {
 		return errors.New("want a size such as 10GiB or 500MB")
 	}
 	*f = sizeFlag(size)

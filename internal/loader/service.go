@@ -4,10 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/portent-cep/portent/internal/document"
 	"github.com/portent-cep/portent/internal/event"
@@ -71,13 +67,12 @@ func readSize(node *document.Node) int64 {
 	if !node.Present() {
 		return 0
 	}
-	// The parser drops commas, and would read 1,5GB as 15GB. Whoever writes 512 does not mean bytes.
-	size, err := humanize.ParseBytes(node.Text())
-	if err != nil || size == 0 || size > math.MaxInt64/2 || strings.Contains(node.Text(), ",") || !strings.ContainsFunc(node.Text(), unicode.IsLetter) {
+	size, ok := document.ParseSize(node.Text())
+	if !ok || size == 0 || size > math.MaxInt64/2 {
 		node.Errorf(`this has to be a size such as "512MB" or "2GiB"`)
 		return 0
 	}
-	return int64(size)
+	return size
 }
 
 // addMarks comes after the meanings, so that no rule reads a mark, and allowing a network to shed resets no rule.

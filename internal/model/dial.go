@@ -93,8 +93,10 @@ func (d *Dial) Spell(number int64) string {
 
 // Number reads what Spell wrote, or what a person typed. It returns -1 for anything else.
 func (d *Dial) Number(value string) int64 {
-	if millis, ok := document.ParseDuration(value); ok && d.isDuration() {
-		return millis
+	if d.isDuration() {
+		if millis, ok := document.ParseDuration(value); ok {
+			return millis
+		}
 	}
 	if d.Action == Shed {
 		value = strings.TrimSuffix(strings.TrimSpace(value), "%")

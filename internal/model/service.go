@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/portent-cep/portent/internal/event"
 	"github.com/portent-cep/portent/internal/expression"
 )
@@ -87,12 +89,7 @@ const (
 
 // Starves reports whether the rule itself goes without the events.
 func (s *Shedding) Starves(r *Rule) bool {
-	for _, t := range r.Inputs() {
-		if t == s.Type {
-			return s.At == "" || s.At == r.Name
-		}
-	}
-	return false
+	return (s.At == "" || s.At == r.Name) && slices.Contains(r.Inputs(), s.Type)
 }
 
 // Completeness returns the least share of an event type that reaches a rule, given the share that each shedding dial drops.

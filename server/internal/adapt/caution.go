@@ -94,8 +94,8 @@ func (s *subject) peak(while time.Duration) float64 {
 	return slices.Max(shares) / max(shares[len(shares)-1], math.SmallestNonzeroFloat32)
 }
 
-// noteRelief follows a turn towards less work.
-func (s *subject) noteRelief(now strain, harms bool) {
+// noteRelapse follows any turn towards less work, and counts it if it undoes a restoration.
+func (s *subject) noteRelapse() {
 	const newSurge = 1.5
 	switch {
 	case s.restored.IsZero():
@@ -104,8 +104,14 @@ func (s *subject) noteRelief(now strain, harms bool) {
 	default:
 		s.relapses = min(s.relapses+1, maxRelapses)
 	}
+	s.restored = time.Time{}
+}
+
+// noteRelief follows such a turn for the network's own sake, which is a trial.
+func (s *subject) noteRelief(now strain, harms bool) {
+	s.noteRelapse()
 	// Harm that follows harm is judged as a whole.
-	if s.restored = (time.Time{}); s.trial == nil || !harms {
+	if s.trial == nil || !harms {
 		rates := s.rates[max(0, len(s.rates)-1-int((s.reach()+window*interval)/interval)):]
 		s.trial = &trial{before: s.settings(), strain: now, rate: slices.Min(rates)}
 	}
@@ -126,7 +132,7 @@ func (s *subject) judge() *plan {
 		return nil
 	}
 	// At a light load, fixed costs hide what a turn gains.
-	if s.trial = nil; s.strainOf(s.estimate(question{settings: s.settings()}), true).share() < remote/2 {
+	if s.trial = nil; s.strainNow(true).share() < remote/2 {
 		return nil
 	}
 	settings, why := s.settings(), ""
@@ -177,7 +183,7 @@ func (s *subject) disappointment(t *trial, d *model.Dial) string {
 	}
 	// The work of pairs grows with the square of the rate.
 	growth := math.Pow(max(1, s.volume.Level/max(1, t.rate)), float64(1+min(1, len(s.beats))))
-	if now := s.strainOf(s.estimate(question{settings: s.settings()}), true); now.share() > high && now.share() > gain*growth*t.strain.share() {
+	if now := s.strainNow(true); now.share() > high && now.share() > gain*growth*t.strain.share() {
 		return fmt.Sprintf("%s is at %s, and before it %s was at %s", now.level, now.spell(now.value), t.strain.level, t.strain.spell(t.strain.value))
 	}
 	return ""
@@ -186,8 +192,7 @@ func (s *subject) disappointment(t *trial, d *model.Dial) string {
 func (s *subject) noFaster(what string, now, earlier agent.Work, gain float64) string {
 	took, _ := s.profiles.Predict(now)
 	if before, trust := s.profiles.Predict(earlier); trust == profile.Sound && took > 0 && float64(took) > gain*float64(before) {
-		var st strain
-		return fmt.Sprintf("%s %s with %s, and %s with %s", what, st.spell(millis(took)), now.Implementation, st.spell(millis(before)), earlier.Implementation)
+		return fmt.Sprintf("%s %s with %s, and %s with %s", what, spellMillis(millis(took)), now.Implementation, spellMillis(millis(before)), earlier.Implementation)
 	}
 	return ""
 }

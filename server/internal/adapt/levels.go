@@ -51,10 +51,14 @@ func (st strain) spell(value float64) string {
 	case capacity:
 		return fmt.Sprintf("%.0f%%", 100*value)
 	}
+	return spellMillis(value)
+}
+
+func spellMillis(value float64) string {
 	if value < 10 {
 		return fmt.Sprintf("%.1f ms", value)
 	}
-	return humanize.Comma(int64(math.Round(value))) + " ms"
+	return count(value) + " ms"
 }
 
 func worst(strains []strain) (found strain) {
@@ -81,6 +85,11 @@ func (s *subject) strainOf(e estimate, countEvents bool) strain {
 		strains = append(strains, strain{lag, e.lag, float64(service.Lag)})
 	}
 	return worst(append(strains, strain{memory, e.memory, float64(service.Memory)}))
+}
+
+// strainNow is that of the present settings and load.
+func (s *subject) strainNow(countEvents bool) strain {
+	return s.strainOf(s.estimate(question{settings: s.settings()}), countEvents)
 }
 
 // measured returns the last reading against each level. One that is not declared has no limit.

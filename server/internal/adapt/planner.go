@@ -73,7 +73,7 @@ const maxAhead = 10
 func (s *subject) look() outlookOf {
 	o := outlookOf{ahead: s.settle() + min(s.reach(), maxAhead*s.span())}
 	o.pressing = s.present().fallsBehind || worst(s.measured()).share() > high
-	o.now = s.strainOf(s.estimate(question{settings: s.settings()}), true)
+	o.now = s.strainNow(true)
 	o.soon = s.strainOf(s.estimate(question{settings: s.settings(), ahead: o.ahead}), true)
 	return o
 }
@@ -202,7 +202,7 @@ func (p *planner) makeWay(s *subject, o outlookOf) bool {
 			return true
 		case lower.meanBusy() < inTheWay:
 		case p.adopt(&plan{lower, next, fmt.Sprintf("the network %s has a higher priority, and there %s", s.name, o.describe(s))}):
-			lower.noteRelief(strain{}, true)
+			lower.noteRelapse()
 			lower.trial, lower.calmSince, lower.outlook = nil, s.Time, "It sheds for the sake of "+s.name+"."
 			return true
 		}
@@ -226,7 +226,7 @@ func (p *planner) restore(s *subject, o outlookOf) {
 		return
 	}
 	s.outlook = "It restores more when the load allows."
-	if worst(s.measured()).share() > 1 && s.strainOf(s.estimate(question{settings: s.settings()}), false).share() > remote {
+	if worst(s.measured()).share() > 1 && s.strainNow(false).share() > remote {
 		return
 	}
 	calm := min(s.Time.Sub(s.calmSince), s.still()-s.reach())

@@ -1,7 +1,6 @@
 package adapt
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/portent-cep/portent/engine"
@@ -87,7 +86,7 @@ func (m *monitor) read(now time.Time, stretch live.Stretch, status *live.Status,
 	s.Completeness = steering.Running.Completeness(func(d *model.Dial) float64 {
 		flow, before := steering.Losses.Flows[d.Name], m.losses.Flows[d.Name]
 		if flow.Seen <= before.Seen {
-			return model.Settings{d.Name: cmp.Or(steering.Dials[d.Name].Value, d.Usual)}.Dropped(d)
+			return steering.Settings().Dropped(d)
 		}
 		return float64(flow.Shed-before.Shed) / float64(flow.Seen-before.Seen)
 	})

@@ -76,10 +76,7 @@ func (s *subject) observe(next *sample) {
 	s.rates = keep(s.rates, next.Rate, history)
 	outlook := s.forecastRate()
 	next.Forecast = outlook.Forecast
-	settings := model.Settings{}
-	for name, set := range next.Dials {
-		settings[name] = set.Value
-	}
+	settings := next.Settings()
 	if len(s.eras) == 0 || !maps.Equal(settings, s.settings()) || next.Rules != s.Rules {
 		if len(s.eras) > 0 && next.Rules != s.Rules {
 			s.trial = nil

@@ -104,15 +104,18 @@ func (c *call) duration(name string, otherwise int64) int64 {
 	if text == "" {
 		return otherwise
 	}
-	millis, err := strconv.ParseInt(text, 10, 64)
-	ok := err == nil
-	if !ok {
-		millis, ok = document.ParseDuration(text)
-	}
+	millis, ok := parseDuration(text)
 	if !ok || millis < 1 {
 		c.complain(name, "a duration such as 30s or 5m, or a whole number of milliseconds from 1")
 	}
 	return millis
+}
+
+func parseDuration(text string) (millis int64, ok bool) {
+	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return millis, true
+	}
+	return document.ParseDuration(text)
 }
 
 func (c *call) limit() int { return int(min(c.number("limit", 1, defaultLimit), maxLimit)) }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/portent-cep/portent/internal/document"
@@ -94,12 +93,7 @@ func (m *replayMessage) control(n *live.Network) (playback.Control, error) {
 		}
 	}
 	if m.Every != nil {
-		text := textIn(*m.Every)
-		every, err := strconv.ParseInt(text, 10, 64)
-		ok := err == nil
-		if !ok {
-			every, ok = document.ParseDuration(text)
-		}
+		every, ok := parseDuration(textIn(*m.Every))
 		if c.Every = &every; !ok || every < 0 || every > longestSlice {
 			return c, web.BadRequest(`"every" must be 0, a duration such as "30s" or "5m", or a whole number of milliseconds, up to a year`)
 		}

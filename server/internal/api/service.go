@@ -183,12 +183,8 @@ func (a *API) patchService(w http.ResponseWriter, c *call, n *live.Network) erro
 	turn := live.Turn{Dials: map[string]string{}, Actor: c.actor(), Why: strings.TrimSpace(body.Comment), ByHand: true}
 	for name, given := range body.Set {
 		// A number may come without its quotes, and anything else is then refused for what it is.
-		value := string(given)
-		if json.Unmarshal(given, &value) == nil && value == "" {
+		if turn.Dials[name] = textIn(given); turn.Dials[name] == "" && string(given) != "null" {
 			return web.BadRequest("the value of %s is empty; null puts a dial back", document.Quote(name))
-		}
-		if turn.Dials[name] = value; string(given) == "null" {
-			turn.Dials[name] = ""
 		}
 	}
 	if err := n.Steer(c.Context(), turn); err != nil {

@@ -100,7 +100,7 @@ func (m *machine) changeRules(e *entry, p *preparation, out *outcome) error {
 	}}
 	m.audit(e, out, "save", out.saved.summary(e.Comment))
 	if undone != "" {
-		m.audit(e, out, Adapted, undone+because+fmt.Sprint("version ", next.Version, " says otherwise"))
+		m.audit(e, out, Adapted, Reasoned(undone, fmt.Sprint("version ", next.Version, " says otherwise")))
 	}
 	m.carryTables(e, out)
 	if m.engine == nil || out.saved.ResetAll != "" {

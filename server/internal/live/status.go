@@ -118,7 +118,7 @@ func (n *Network) count(r *request, out *outcome) {
 	c := &n.counts
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.Kind != kindEvents && r.Kind != kindTick || time.Since(c.status.Sampled) > time.Second/2 {
+	if !r.isLoad() || time.Since(c.status.Sampled) > time.Second/2 {
 		c.sample(n.machine)
 	}
 	s, receipt := &c.status, &out.receipt

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -85,16 +86,23 @@ func (n *Network) Steering() Steering {
 	v := n.view.Load()
 	s := Steering{Rules: v.rules, Running: (*model.Sealed)(v.running).Open(), Dials: v.Dials, Losses: v.Losses}
 	if n.partitions == nil {
-		s.Shards = (&state{}).shards(n.config)
+		s.Shards = n.config.usualShards()
 	}
 	return s
 }
 
+// Settings returns the values of its Dials.
+func (s *Steering) Settings() model.Settings { return settingsOf(s.Dials) }
+
+func (c *Config) usualShards() int {
+	return min(cmp.Or(c.Shards, runtime.GOMAXPROCS(0)), model.MaxShards)
+}
+
 func (s *state) shards(config *Config) int {
-	if set, is := s.Dials[model.ShardsDial]; is {
-		return int((&model.Dial{}).Number(set.Value))
+	if count, err := strconv.Atoi(s.Dials[model.ShardsDial].Value); err == nil {
+		return count
 	}
-	return min(cmp.Or(config.Shards, runtime.GOMAXPROCS(0)), model.MaxShards)
+	return config.usualShards()
 }
 
 func settingsOf(dials map[string]Setting) model.Settings {

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/portent-cep/portent/server/internal/adapt"
 	"github.com/portent-cep/portent/server/internal/bridge"
 	"github.com/portent-cep/portent/server/internal/kafka"
 	"github.com/portent-cep/portent/server/internal/live"
@@ -54,9 +55,9 @@ func (m *Metrics) ObserveRequest(method, route string, status int, took time.Dur
 }
 
 // Handler serves the metrics. Without Kafka, topics is nil.
-func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge, topics *kafka.Connector, more ...prometheus.Collector) http.Handler {
+func (m *Metrics) Handler(networks *live.Registry, adapters *bridge.Bridge, topics *kafka.Connector, loop *adapt.Loop) http.Handler {
 	registry := m.registry(networks, adapters)
-	registry.MustRegister(append(more, kafkaCollector{networks, topics})...)
+	registry.MustRegister(kafkaCollector{networks, topics}, serviceCollector{networks, loop})
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 

@@ -102,7 +102,7 @@ func withShop(t *testing.T, test func(*testing.T, *rig)) {
 			must(t, r.networks.Close(ctx))
 		}()
 		r.loop = adapt.New(r.networks, log)
-		r.handler = r.Handler(r.networks, adapters, nil, Service(r.networks, r.loop))
+		r.handler = r.Handler(r.networks, adapters, nil, r.loop)
 		_, err = r.networks.Save(t.Context(), "shop", live.Change{Source: []byte(shop)})
 		must(t, err)
 		test(t, r)

@@ -17,11 +17,7 @@ var (
 	eventsShed  = counter("events_shed", "Events that were shed.", network, "dial")
 )
 
-// Service returns the collector of a loop's readings.
-func Service(networks *live.Registry, loop *adapt.Loop) prometheus.Collector {
-	return serviceCollector{networks, loop}
-}
-
+// serviceCollector shows a loop's readings.
 type serviceCollector struct {
 	networks *live.Registry
 	loop     *adapt.Loop
